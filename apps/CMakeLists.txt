@@ -1,0 +1,5 @@
+if(KEYFOLD_BUILD_COMMAND)
+endif()
+
+if(KEYFOLD_BUILD_BENCHMARK)
+endif()

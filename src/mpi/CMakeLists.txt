@@ -1,0 +1,10 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+
+add_library(keyfold_transport STATIC communicator.cpp transport.cpp)
+keyfold_own_target(keyfold_transport)
+target_link_libraries(keyfold_transport PUBLIC keyfold_headers MPI::MPI_CXX)
+
+add_library(keyfold_mpi INTERFACE)
+add_library(keyfold::mpi ALIAS keyfold_mpi)
+target_link_libraries(keyfold_mpi INTERFACE keyfold::keyfold keyfold_transport)

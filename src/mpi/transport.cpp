@@ -1,0 +1,146 @@
+#include <keyfold/error.hpp>
+#include <keyfold/mpi/detail/transport.hpp>
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+namespace keyfold::mpi::detail {
+namespace {
+
+// MPI counts are `int`, so longer messages go in pieces.
+constexpr std::size_t largest_piece = std::size_t{1} << 30;
+
+template <class Byte>
+std::span<Byte> take_piece(std::span<Byte>& bytes) {
+  const auto piece = bytes.first(std::min(bytes.size(), largest_piece));
+  bytes = bytes.subspan(piece.size());
+  return piece;
+}
+
+int rank_or_null(const Communicator& comm, std::int64_t rank) {
+  return 0 <= rank && rank < comm.size() ? static_cast<int>(rank) : MPI_PROC_NULL;
+}
+
+// An exclusive scan by recursive doubling, over the ranks on one side: -1 or +1.
+std::optional<Bytes> join_side(const Communicator& comm, std::span<const std::byte> bytes,
+                               const Join& join, int side) {
+  const auto shift = [&](std::span<const std::byte> sent, Bytes& received, int to, int from) {
+    received.resize(from == MPI_PROC_NULL ? 0 : bytes.size());
+    exchange(comm, sent, to, received, from);
+  };
+  const auto peer = [&](std::int64_t distance) {
+    return rank_or_null(comm, comm.rank() + side * distance);
+  };
+
+  Bytes joined;
+  shift(bytes, joined, peer(-1), peer(1));
+  if (peer(1) == MPI_PROC_NULL)
+    return std::nullopt;
+
+  Bytes farther;
+  for (std::int64_t distance = 1; distance < comm.size() - 1; distance *= 2) {
+    // The rank at the far end has returned, having nothing to pass on.
+    const int from = peer(distance + 1) == MPI_PROC_NULL ? MPI_PROC_NULL : peer(distance);
+    shift(joined, farther, peer(-distance), from);
+    if (from == MPI_PROC_NULL)
+      continue;
+    if (side < 0)
+      std::swap(joined, farther);
+    join(joined, farther);
+  }
+  return joined;
+}
+
+} // namespace
+
+void check(int status, const char* call) {
+  if (status == MPI_SUCCESS)
+    return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  throw Error(std::string(call) + " failed: " + std::string(text.data(), length));
+}
+
+void collectively(const Communicator& comm, const std::function<void()>& step) {
+  int culprit = comm.size();
+  bool invalid_argument = false;
+  std::string message;
+  try {
+    step();
+  } catch (const std::exception& error) {
+    culprit = comm.rank();
+    invalid_argument = dynamic_cast<const InvalidArgument*>(&error) != nullptr;
+    message = error.what();
+  }
+  check(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, comm.handle()), "MPI_Allreduce");
+  if (culprit == comm.size())
+    return;
+
+  std::array<std::size_t, 2> header{message.size(), invalid_argument ? 1U : 0U};
+  broadcast(comm, std::as_writable_bytes(std::span(header)), culprit);
+  message.resize(header[0]);
+  broadcast(comm, std::as_writable_bytes(std::span(message)), culprit);
+  if (header[1] != 0)
+    throw InvalidArgument(message);
+  throw Error(message);
+}
+
+void exchange(const Communicator& comm, std::span<const std::byte> sent, int to,
+              std::span<std::byte> received, int from) {
+  while (!sent.empty() || !received.empty()) {
+    const auto out = take_piece(sent);
+    const auto in = take_piece(received);
+    check(MPI_Sendrecv(out.data(), static_cast<int>(out.size()), MPI_BYTE,
+                       out.empty() ? MPI_PROC_NULL : to, 0, in.data(), static_cast<int>(in.size()),
+                       MPI_BYTE, in.empty() ? MPI_PROC_NULL : from, 0, comm.handle(),
+                       MPI_STATUS_IGNORE),
+          "MPI_Sendrecv");
+  }
+}
+
+void broadcast(const Communicator& comm, std::span<std::byte> bytes, int root) {
+  while (!bytes.empty()) {
+    const auto piece = take_piece(bytes);
+    check(MPI_Bcast(piece.data(), static_cast<int>(piece.size()), MPI_BYTE, root, comm.handle()),
+          "MPI_Bcast");
+  }
+}
+
+void join_all(const Communicator& comm, std::span<std::byte> bytes, const Join& join) {
+  // A binomial tree to rank 0, whose one result everybody then takes.
+  Bytes higher;
+  for (std::int64_t distance = 1; distance < comm.size(); distance *= 2) {
+    if (comm.rank() % (2 * distance) != 0) {
+      exchange(comm, bytes, rank_or_null(comm, comm.rank() - distance), {}, MPI_PROC_NULL);
+      break;
+    }
+    if (const int from = rank_or_null(comm, comm.rank() + distance); from != MPI_PROC_NULL) {
+      higher.resize(bytes.size());
+      exchange(comm, {}, MPI_PROC_NULL, higher, from);
+      join(bytes, higher);
+    }
+  }
+  broadcast(comm, bytes, 0);
+}
+
+std::optional<Bytes> join_lower(const Communicator& comm, std::span<const std::byte> bytes,
+                                const Join& join) {
+  return join_side(comm, bytes, join, -1);
+}
+
+std::optional<Bytes> join_higher(const Communicator& comm, std::span<const std::byte> bytes,
+                                 const Join& join) {
+  return join_side(comm, bytes, join, +1);
+}
+
+Share find_share(const Communicator& comm, std::int64_t count) {
+  std::int64_t end = 0;
+  check(MPI_Scan(&count, &end, 1, MPI_INT64_T, MPI_SUM, comm.handle()), "MPI_Scan");
+  Share share{.first = end - count, .total = end};
+  check(MPI_Bcast(&share.total, 1, MPI_INT64_T, comm.size() - 1, comm.handle()), "MPI_Bcast");
+  return share;
+}
+
+} // namespace keyfold::mpi::detail

@@ -1,0 +1,13 @@
+#include <Kokkos_Core.hpp>
+#include <gtest/gtest.h>
+#include <mpi.h>
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  testing::InitGoogleTest(&argc, argv);
+  Kokkos::initialize(argc, argv);
+  const int status = RUN_ALL_TESTS();
+  Kokkos::finalize();
+  MPI_Finalize();
+  return status;
+}
