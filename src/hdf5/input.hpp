@@ -1,0 +1,122 @@
+#pragma once
+
+// The one way of reading a SOURCE, shared by keys, values, weights and offsets.
+//
+//   Input input({.files = order_parts(files), .sources = {keys_name, values_name}});
+//   Source keys = input.open_vector(0), values = input.open(1, axis);
+//   values.read({start, count}, buffer.data(), mask.data());
+//
+// Call all of it from one thread at a time. Errors name the file, the dataset and the cause.
+
+#include "hdf5/names.hpp"
+#include "hdf5/types.hpp"
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace keyfold::hdf5 {
+
+struct Request {
+  std::vector<std::string> files;  ///< The parts, in the order in which they are joined.
+  std::vector<SourceName> sources; ///< All that the job reads: a part must hold all or none.
+  bool raw = false;                ///< Leave CF attributes undecoded.
+  int threads = 1;                 ///< For decoding chunks.
+  /// Room for decoded chunks that a later read will want, shared by all sources. Each source may
+  /// hold one chunk beyond it.
+  std::int64_t cache_bytes = std::int64_t{64} << 20;
+};
+
+/// What a source holds, after CF decoding: packed integers are float64.
+struct Description {
+  Element element;
+  Shape shape;
+  /// The first part's chunk shape, or empty. Boxes of whole chunks, counted from the start of
+  /// their part, are read fastest; so are boxes that follow each other along one axis.
+  Shape chunk;
+  Attributes units; ///< The attributes that give its unit, fit to be copied to a result.
+  bool can_be_missing = false;
+  std::int64_t stored_bytes = 0; ///< Of one value in the file, before compression.
+};
+
+/// A dataset, compound member or constant record, joined over its parts. It keeps its Input alive.
+class Source {
+public:
+  const SourceName& name() const { return name_; }
+  const Description& description() const { return description_; }
+  const Element& element() const { return description_.element; }
+  const Shape& shape() const { return description_.shape; }
+
+  /// Part p holds the rows from `part_starts()[p]` up to `part_starts()[p + 1]` of the joined
+  /// axis. There is a part for each of the request's files, empty ones too, unless the source
+  /// names its own file.
+  const std::vector<std::int64_t>& part_starts() const { return part_starts_; }
+
+  /// For messages: "a.h5:/v", or "a.0.h5 ... a.9.h5:/v". With a row, the part that holds it.
+  std::string label() const;
+  std::string label(std::int64_t row) const;
+
+  /// Reads a box, which may span parts, row-major into `values`, and returns how many values are
+  /// missing. `as` is any type, not only the stored one; Scalar::string fills std::strings.
+  /// Integers may round on their way to a float; any other value that `as` cannot hold is an error.
+  ///
+  /// `missing`, if given, gets 1 for each missing value and 0 for the others; it is only written
+  /// if `can_be_missing`. Missing values read as NaN, or 0 in integers. Without `missing` they
+  /// are an error.
+  std::int64_t read(const Box& box, Scalar as, void* values, std::uint8_t* missing = nullptr) const;
+
+  template <class T>
+  std::int64_t read(const Box& box, T* values, std::uint8_t* missing = nullptr) const {
+    return read(box, scalar_of<T>(), values, missing);
+  }
+
+private:
+  friend class Input;
+  Source() = default;
+
+  SourceName name_;
+  Description description_;
+  std::size_t axis_ = 0;
+  bool as_vector_ = false;
+  std::vector<std::int64_t> part_starts_;
+  std::shared_ptr<const struct SourceParts> parts_;
+};
+
+/// Describes and checks the sources in this rank's share of the files. Each file is opened by one
+/// rank of the job; the results of all ranks, end to end in rank order, make an Input.
+std::vector<std::byte> survey(const Request& request, int rank, int ranks);
+
+/// The sources of one job. Files are opened when they are read, and only a few stay open.
+class Input {
+public:
+  /// Surveys every file in this process.
+  explicit Input(const Request& request);
+
+  /// Opens no file, and so throws on all ranks alike or on none.
+  Input(const Request& request, std::span<const std::byte> surveys);
+
+  /// The shape of `sources[index]` in its first part that is not empty, for choosing an axis.
+  const Shape& part_shape(std::size_t index) const;
+
+  /// `sources[index]`, its parts joined along `axis`, which counts from 0. A single value has the
+  /// shape (1). Parts of different types are read as the narrowest type that holds them all.
+  Source open(std::size_t index, int axis) const;
+
+  /// The same for parts shaped N, N x 1 or 1 x N, which join into one vector.
+  Source open_vector(std::size_t index) const;
+
+  /// One line each, without a prefix: parts that hold none of the sources, units that differ.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Every file that will be read, those behind links and virtual datasets too.
+  const std::vector<std::string>& files() const { return files_; }
+
+private:
+  Source join(std::size_t index, int axis, bool as_vector) const;
+
+  std::vector<std::shared_ptr<const SourceParts>> sources_;
+  std::vector<std::string> warnings_;
+  std::vector<std::string> files_;
+};
+
+} // namespace keyfold::hdf5

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace keyfold::hdf5 {
+
+/// For a program that owns its process; call it before MPI_Init. Opens HDF5 without its exit
+/// handler, silences its error stack, turns SIGXFSZ into a failed write, and has SIGTERM, SIGINT
+/// and SIGHUP remove unfinished output before they end the process.
+void set_up_process();
+
+/// Of the HDF5 library in use, such as "1.10.8".
+std::string library_version();
+
+} // namespace keyfold::hdf5

@@ -1,0 +1,92 @@
+#pragma once
+
+// Parallel output without MPI-IO, which never leaves a partial file under the final name:
+//
+//   one rank:    OutputFile file(path, input.files(), force);      before any work is done
+//                placements = file.lay_out(datasets, attributes);  once the shapes are known
+//   broadcast:   file.temporary_path() and the placements
+//   every rank:  BoxWriter writer(temporary_path, path);  writer.write(...)...;  writer.close();
+//   one rank:    file.commit();                                    once all agree that it went well
+//
+// For a file system that wants one writer, only one rank makes a BoxWriter.
+
+#include "hdf5/types.hpp"
+
+#include <array>
+#include <memory>
+
+namespace keyfold::hdf5 {
+
+/// A dataset of the output. Groups on its path are made as needed.
+struct OutputDataset {
+  std::string path;
+  Element element; ///< Strings need `string_bytes`. Bool and complex are stored as h5py's.
+  Shape shape;
+  Attributes attributes{};
+};
+
+/// Where a dataset's values lie in the file. Plain bytes, fit to be broadcast.
+struct Placement {
+  std::int64_t offset = 0;
+  std::int64_t value_bytes = 0;
+  std::array<std::int64_t, max_dimensions> shape{};
+  std::int32_t dimensions = 0;
+  Scalar scalar = Scalar::float64;
+};
+
+/// A temporary file beside `path`, removed on destruction, SIGTERM, SIGINT or SIGHUP unless it
+/// has been committed.
+class OutputFile {
+public:
+  /// Throws InvalidArgument if `path` is one of `inputs` under any name, or exists without
+  /// `force`, and Error if its folder cannot be written.
+  OutputFile(const std::string& path, const std::vector<std::string>& inputs, bool force);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  const std::string& temporary_path() const;
+
+  /// Writes all of the file but the values, and claims the disk space for those. Call it once.
+  /// Values that nobody writes are zero.
+  std::vector<Placement> lay_out(const std::vector<OutputDataset>& datasets,
+                                 const Attributes& root_attributes);
+
+  /// Syncs the file and gives it its final name.
+  void commit();
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// One process's way into a laid-out file. It calls no HDF5 function, so any thread may use it.
+/// While it is open, a fatal signal removes the file, in case the owning rank is already dead.
+class BoxWriter {
+public:
+  /// `final_path` is for messages.
+  BoxWriter(const std::string& temporary_path, const std::string& final_path);
+  ~BoxWriter();
+  BoxWriter(const BoxWriter&) = delete;
+  BoxWriter& operator=(const BoxWriter&) = delete;
+
+  /// Writes a box from row-major `values` of type `from`; Scalar::string takes std::strings. They
+  /// are converted as by Source::read, so a value that was widened narrows again, and one that
+  /// does not fit is an error. So that the identity of min and max needs no special case, the
+  /// limits of int64 and uint64 become the limits of a narrower integer or bool.
+  void write(const Placement& dataset, const Box& box, Scalar from, const void* values);
+
+  template <class T>
+  void write(const Placement& dataset, const Box& box, const T* values) {
+    write(dataset, box, scalar_of<T>(), values);
+  }
+
+  /// Syncs and closes. What was written is only safe once this has returned.
+  void close();
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+} // namespace keyfold::hdf5

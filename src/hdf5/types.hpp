@@ -1,0 +1,110 @@
+#pragma once
+
+// The words that reading and writing share: element types, shapes, boxes and attributes.
+
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+namespace keyfold::hdf5 {
+
+/// Past these limits a dataset is refused before anything is allocated for it.
+constexpr int max_dimensions = 32;
+constexpr std::int64_t max_elements = std::int64_t{1} << 56;
+constexpr std::int64_t max_chunk_bytes = std::int64_t{1} << 31;
+constexpr std::int64_t max_record_bytes = std::int64_t{1} << 26;
+constexpr std::int64_t max_string_bytes = std::int64_t{1} << 16;
+
+/// The type of a value in memory, in the machine's byte order. A boolean is one byte, 0 or 1.
+enum class Scalar : std::uint8_t {
+  boolean,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  float32,
+  float64,
+  complex64,
+  complex128,
+  string
+};
+
+constexpr bool is_signed(Scalar s) { return Scalar::int8 <= s && s <= Scalar::int64; }
+constexpr bool is_unsigned(Scalar s) { return Scalar::uint8 <= s && s <= Scalar::uint64; }
+constexpr bool is_integer(Scalar s) { return is_signed(s) || is_unsigned(s); }
+constexpr bool is_float(Scalar s) { return Scalar::float16 <= s && s <= Scalar::float64; }
+constexpr bool is_complex(Scalar s) { return s == Scalar::complex64 || s == Scalar::complex128; }
+
+/// Bytes in one value; 0 for a string.
+std::int64_t size_of(Scalar scalar);
+
+/// numpy's name for it, such as "uint16".
+std::string to_string(Scalar scalar);
+
+template <class T>
+constexpr Scalar scalar_of() {
+  if constexpr (std::is_same_v<T, bool>) {
+    return Scalar::boolean;
+  } else if constexpr (std::is_integral_v<T>) {
+    constexpr int width = (sizeof(T) > 1) + (sizeof(T) > 2) + (sizeof(T) > 4);
+    return Scalar(static_cast<int>(std::is_signed_v<T> ? Scalar::int8 : Scalar::uint8) + width);
+  } else if constexpr (std::is_same_v<T, float>) {
+    return Scalar::float32;
+  } else if constexpr (std::is_same_v<T, double>) {
+    return Scalar::float64;
+  } else if constexpr (std::is_same_v<T, std::complex<float>>) {
+    return Scalar::complex64;
+  } else if constexpr (std::is_same_v<T, std::complex<double>>) {
+    return Scalar::complex128;
+  } else {
+    static_assert(std::is_same_v<T, std::string>, "keyfold cannot read or write this type");
+    return Scalar::string;
+  }
+}
+
+struct EnumName {
+  std::string name;
+  std::int64_t value = 0; ///< A uint64 past 2^63 wraps.
+  bool operator==(const EnumName&) const = default;
+};
+
+/// The type of a dataset's values. Odd types appear as the next that holds them: int48 as int64.
+struct Element {
+  Scalar scalar = Scalar::float64;
+  std::int64_t string_bytes = 0; ///< Of a fixed-length string; 0 when read with variable length.
+  std::vector<EnumName> names{}; ///< Makes an integer an enum. In ascending order of value.
+  bool operator==(const Element&) const = default;
+};
+
+/// Extents in h5py's order: the last axis is contiguous. Empty for a single value.
+using Shape = std::vector<std::int64_t>;
+
+/// The product of the extents. Throws past max_elements.
+std::int64_t element_count(const Shape& shape);
+
+/// As numpy prints it: "(5, 3)".
+std::string to_string(const Shape& shape);
+
+/// The indices from `start[a]` up to `start[a] + count[a]` on each axis a.
+struct Box {
+  Shape start;
+  Shape count;
+};
+
+struct Attribute {
+  std::string name;
+  std::variant<std::string, std::vector<std::string>, std::int64_t, double, std::vector<double>>
+      value;
+  bool operator==(const Attribute&) const = default;
+};
+using Attributes = std::vector<Attribute>;
+
+} // namespace keyfold::hdf5
