@@ -21,6 +21,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/KeyfoldKokkos.cmake)
+include(cmake/KeyfoldBackend.cmake)
 include(cmake/KeyfoldTargets.cmake)
 
 add_library(keyfold INTERFACE)

@@ -7,13 +7,9 @@ endif()
 
 set(KEYFOLD_TEST_RANKS 1 2 3 5 CACHE STRING "Rank counts that the MPI tests run on")
 
-# Lets Open MPI 4 to 6 run as root and past the core count, and keeps it on this machine.
-set(KEYFOLD_TEST_ENVIRONMENT
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
-    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none
-    OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct,usnic OMPI_MCA_oob_tcp_if_include=lo
-    OMPI_MCA_mpi_yield_when_idle=1 OMP_PROC_BIND=false OMP_WAIT_POLICY=passive)
+set(keyfold_local_mpi ${CMAKE_CURRENT_LIST_DIR}/local-mpi.env)
+file(STRINGS ${keyfold_local_mpi} KEYFOLD_TEST_ENVIRONMENT REGEX "^[A-Z]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${keyfold_local_mpi})
 
 # keyfold_test_program(<target> SOURCES <file>... LIBRARIES <target>...)
 function(keyfold_test_program target)
