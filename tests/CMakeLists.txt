@@ -1,6 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/KeyfoldTesting.cmake)
 
 add_subdirectory(support)
+add_subdirectory(core)
 
 if(KEYFOLD_ENABLE_MPI)
   add_subdirectory(mpi)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace keyfold::detail {
+
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}
+
+/// One flag for each of 32 adjacent rows, the first in the lowest bit.
+using Word = std::uint32_t;
+inline constexpr int word_rows = 32;
+inline constexpr Word full_word = ~Word{0};
+
+KOKKOS_FORCEINLINE_FUNCTION int count_set(Word word) {
+#if KOKKOS_VERSION >= 40100
+  return Kokkos::Experimental::popcount_builtin(word);
+#elif defined(__CUDA_ARCH__)
+  return __popc(word);
+#else
+  return std::popcount(word);
+#endif
+}
+
+/// The position of the lowest set bit, or 32.
+KOKKOS_FORCEINLINE_FUNCTION int first_set(Word word) {
+#if KOKKOS_VERSION >= 40100
+  return Kokkos::Experimental::countr_zero_builtin(word);
+#elif defined(__CUDA_ARCH__)
+  return __clz(__brev(word));
+#else
+  return std::countr_zero(word);
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool is_set(Word word, int bit) { return ((word >> bit) & 1U) != 0; }
+
+/// A word with its first `count` bits set. The count may lie outside 0..32.
+KOKKOS_FORCEINLINE_FUNCTION Word first_bits(std::int64_t count) {
+  return count >= word_rows ? full_word : count <= 0 ? 0 : (Word{1} << count) - 1;
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
+  return (a + b - 1) / b;
+}
+
+} // namespace keyfold::detail

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <keyfold/detail/numbers.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace keyfold {
+
+/// An operator on one type of state. Its functions are const and marked KOKKOS_FUNCTION.
+///
+///     State identity();
+///     State combine(State earlier, State later);    // associative
+///
+/// Optional:
+///
+///     State lift(Value);  or  lift(Value, std::int64_t row);    // else a value converts to State
+///     Result finish(State);                                     // else the state is the result
+///     State resume(Result);                                     // undoes finish, for
+///     `.accumulate` static constexpr bool commutative = true;                 // operands may come
+///     in any order
+template <class Op>
+concept Monoid = requires(const Op op) {
+  { op.combine(op.identity(), op.identity()) } -> std::convertible_to<decltype(op.identity())>;
+};
+
+/// An operator for any type of value, such as `Sum`. `bind<Value, Result>()` returns the Monoid
+/// that reads `Value`s and writes `Result`s; `Result` is void when the operator is to choose.
+template <class Op>
+concept GenericOperator = requires {
+  typename Op::generic_operator;
+};
+
+template <class Op>
+concept Operator = Monoid<Op> || GenericOperator<Op>;
+
+namespace detail {
+
+template <class Op>
+concept Commutative = requires {
+  requires Op::commutative;
+};
+
+template <class Op, class State>
+KOKKOS_FORCEINLINE_FUNCTION auto finish_with(const Op& op, const State& state) {
+  if constexpr (requires { op.finish(state); })
+    return op.finish(state);
+  else
+    return state;
+}
+
+/// A Monoid with all its optional steps filled in: the only form that kernels see.
+template <Monoid Op, class ValueType>
+struct Bound {
+  using Value = ValueType;
+  using State = std::remove_cvref_t<decltype(std::declval<const Op&>().identity())>;
+  using Result = decltype(finish_with(std::declval<Op>(), std::declval<State>()));
+
+  static constexpr bool commutative = Commutative<Op>;
+  static constexpr bool has_finish = requires(const Op op, State state) { op.finish(state); };
+  static constexpr bool has_resume = requires(const Op op, Result result) { op.resume(result); };
+  static constexpr bool resumable = has_resume || !has_finish;
+
+  Op op;
+
+  KOKKOS_FORCEINLINE_FUNCTION State identity() const { return op.identity(); }
+
+  KOKKOS_FORCEINLINE_FUNCTION State combine(const State& earlier, const State& later) const {
+    return op.combine(earlier, later);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION State lift(const Value& value,
+                                         [[maybe_unused]] std::int64_t row) const {
+    if constexpr (requires { op.lift(value, row); }) {
+      return op.lift(value, row);
+    } else if constexpr (requires { op.lift(value); }) {
+      return op.lift(value);
+    } else {
+      static_assert(std::is_constructible_v<State, Value> && !loses_its_kind<Value, State>,
+                    "keyfold: the operator has no lift() for this type of value");
+      return convert<State>(value);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Result finish(const State& state) const {
+    return finish_with(op, state);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION State resume(const Result& result) const requires resumable {
+    if constexpr (has_resume)
+      return op.resume(result);
+    else
+      return result;
+  }
+};
+
+template <class Value, class Result = void, Operator Op>
+auto bind(const Op& op) {
+  if constexpr (GenericOperator<Op>) {
+    const auto monoid = op.template bind<Value, Result>();
+    return Bound<std::remove_const_t<decltype(monoid)>, Value>{monoid};
+  } else {
+    return Bound<Op, Value>{op};
+  }
+}
+
+template <class Op, class Value, class Result = void>
+using BoundTo = decltype(detail::bind<Value, Result>(std::declval<const Op&>()));
+
+/// The generic form of a Monoid that depends on the type of value alone.
+template <template <class> class MonoidOf>
+struct ForAnyValue {
+  using generic_operator = void;
+
+  template <class Value, class Result>
+  MonoidOf<Value> bind() const {
+    return {};
+  }
+};
+
+} // namespace detail
+
+/// The type of result that calls which allocate give for this operator and type of value.
+template <Operator Op, class Value>
+using result_t = typename detail::BoundTo<Op, Value>::Result;
+
+} // namespace keyfold

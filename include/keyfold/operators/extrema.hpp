@@ -1,0 +1,115 @@
+#pragma once
+
+#include <keyfold/operator.hpp>
+
+namespace keyfold {
+namespace detail {
+
+struct Least {
+  template <class T>
+  static constexpr T worst = highest<T>;
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static bool beats(T a, T b) {
+    return a < b;
+  }
+};
+
+struct Greatest {
+  template <class T>
+  static constexpr T worst = lowest<T>;
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static bool beats(T a, T b) {
+    return a > b;
+  }
+};
+
+/// What a value is compared by.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION auto score(const T& value) {
+  if constexpr (Complex<T>)
+    return magnitude(value);
+  else
+    return convert<Arithmetic<T>>(value);
+}
+
+/// The earlier score wins a tie, and the first NaN beats everything.
+template <class Order, class T>
+KOKKOS_FORCEINLINE_FUNCTION bool later_wins(T earlier, T later) {
+  return Order::beats(later, earlier) || (is_nan(later) && !is_nan(earlier));
+}
+
+template <class Order, class Value>
+struct Extremum {
+  using State = Arithmetic<Value>;
+  // Floats are not: -0 and 0 tie.
+  static constexpr bool commutative = std::is_integral_v<Value>;
+
+  KOKKOS_FUNCTION State identity() const { return Order::template worst<State>; }
+  KOKKOS_FUNCTION State combine(State a, State b) const {
+    const State best = Order::beats(b, a) ? b : a; // in the form of one machine instruction
+    return is_nan(b) ? b : best;
+  }
+  KOKKOS_FUNCTION Value finish(State state) const { return convert<Value>(state); }
+  KOKKOS_FUNCTION State resume(Value value) const { return value; }
+};
+
+template <class Order, Complex Value>
+struct Extremum<Order, Value> {
+  struct State {
+    Value value;
+    double magnitude; // negative while there is no value
+  };
+
+  KOKKOS_FUNCTION State identity() const {
+    return {Value(Order::template worst<typename Value::value_type> + 0, 0), -1};
+  }
+  KOKKOS_FUNCTION State lift(const Value& value) const { return {value, magnitude(value)}; }
+  KOKKOS_FUNCTION State combine(const State& a, const State& b) const {
+    if (a.magnitude < 0 || b.magnitude < 0)
+      return a.magnitude < 0 ? b : a;
+    return later_wins<Order>(a.magnitude, b.magnitude) ? b : a;
+  }
+  KOKKOS_FUNCTION Value finish(const State& state) const { return state.value; }
+};
+
+template <class Order, class Value>
+struct RowOfExtremum {
+  using Score = decltype(score(std::declval<Value>()));
+  struct State {
+    Score score;
+    std::int64_t row;
+  };
+
+  KOKKOS_FUNCTION State identity() const { return {Score{}, -1}; }
+  KOKKOS_FUNCTION State lift(const Value& value, std::int64_t row) const {
+    return {score(value), row};
+  }
+  KOKKOS_FUNCTION State combine(const State& a, const State& b) const {
+    return a.row < 0 || (b.row >= 0 && later_wins<Order>(a.score, b.score)) ? b : a;
+  }
+  KOKKOS_FUNCTION std::int64_t finish(const State& state) const { return state.row; }
+};
+
+template <template <class, class> class MonoidOf, class Order>
+struct InOrder {
+  using generic_operator = void;
+
+  template <class Value, class Result>
+  MonoidOf<Order, Value> bind() const {
+    static_assert(Number<Value>, "keyfold: minima and maxima need numbers");
+    return {};
+  }
+};
+
+} // namespace detail
+
+/// Complex numbers compare by magnitude, the first wins a tie, and NaN propagates.
+/// Of no values: infinity, or the integer type's limit.
+struct Min : detail::InOrder<detail::Extremum, detail::Least> {};
+struct Max : detail::InOrder<detail::Extremum, detail::Greatest> {};
+
+/// The index along the axis of the first extremum, or of the first NaN. Of no values: -1.
+struct ArgMin : detail::InOrder<detail::RowOfExtremum, detail::Least> {};
+struct ArgMax : detail::InOrder<detail::RowOfExtremum, detail::Greatest> {};
+
+} // namespace keyfold

@@ -1,0 +1,67 @@
+#pragma once
+
+// Operators propagate NaN. These wrappers give any of them the other two policies.
+
+#include <keyfold/operator.hpp>
+
+namespace keyfold {
+namespace detail {
+
+template <class Inner>
+struct SkippingNan : Inner {
+  KOKKOS_FUNCTION typename Inner::State lift(const typename Inner::Value& value,
+                                             std::int64_t row) const {
+    return is_nan(value) ? Inner::identity() : Inner::lift(value, row);
+  }
+};
+
+template <class Inner>
+struct ReplacingNan : Inner {
+  typename Inner::Value replacement;
+
+  KOKKOS_FUNCTION typename Inner::State lift(const typename Inner::Value& value,
+                                             std::int64_t row) const {
+    return Inner::lift(is_nan(value) ? replacement : value, row);
+  }
+};
+
+template <class Value>
+concept MayBeNan = Floating<Value> || Complex<Value>;
+
+} // namespace detail
+
+/// `op` over the values that are not NaN: `SkipNan{Max{}}`.
+template <Operator Op>
+struct SkipNan {
+  using generic_operator = void;
+  Op op;
+
+  template <class Value, class Result>
+  detail::SkippingNan<detail::BoundTo<Op, Value, Result>> bind() const {
+    return {detail::bind<Value, Result>(op)};
+  }
+};
+template <class Op>
+SkipNan(Op) -> SkipNan<Op>;
+
+/// `op` with a number standing in for each NaN of the input: `ReplaceNan{Sum{}, 0}`.
+template <Operator Op>
+struct ReplaceNan {
+  using generic_operator = void;
+  Op op;
+  double replacement;
+
+  template <class Value, class Result>
+  auto bind() const {
+    const auto inner = detail::bind<Value, Result>(op);
+    if constexpr (detail::MayBeNan<Value>)
+      return detail::ReplacingNan<detail::BoundTo<Op, Value, Result>>{
+          inner, detail::convert<Value>(replacement)};
+    else
+      return inner;
+  }
+};
+template <class Op>
+ReplaceNan(Op, double) -> ReplaceNan<Op>;
+
+} // namespace keyfold
