@@ -18,6 +18,9 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# shellcheck disable=SC2034  # for the scripts that source this
+cache=${KEYFOLD_CACHE:-${XDG_CACHE_HOME:-${HOME:-$PWD/build}/.cache}/keyfold}
+
 # nproc would answer with OMP_NUM_THREADS.
 jobs=${KEYFOLD_JOBS:-$(env -u OMP_NUM_THREADS nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CTEST_PARALLEL_LEVEL=$jobs

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on sources in parallel, once each, whether or not the build compiles them."""
 import argparse
+import hashlib
 import json
 import re
 import shlex
@@ -30,6 +31,26 @@ def needs_cuda(source: Path) -> bool:
     return source.suffix == ".cu" or CUDA_INCLUDE.search(source.read_text()) is not None
 
 
+def output_of(command: list[str], folder: str = ".") -> str:
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+
+
+def fingerprint(entry: dict[str, str]) -> str:
+    """A digest of all that clang-tidy's verdict depends on, the same in every checkout."""
+    command = shlex.split(entry["command"])
+    output = command.index("-o")
+    del command[output:output + 2]
+    make_rule = output_of([*command, "-M"], entry["directory"])
+    inputs = shlex.split(make_rule.replace("\\\n", " "))[1:]
+
+    settings = output_of(["clang-tidy", "--version"])
+    settings += output_of(["clang-tidy", "--dump-config", entry["file"], "--"])
+    digest = hashlib.sha256(repr([settings, command, inputs]).replace(str(Path.cwd()), "").encode())
+    for name in [__file__, *inputs]:
+        digest.update(hashlib.sha256(Path(entry["directory"], name).read_bytes()).digest())
+    return digest.hexdigest()
+
+
 def tidy(source: Path, database: str, flags: list[str]) -> tuple[bool, str]:
     """Returns whether the source is clean, and a report."""
     start = time.monotonic()
@@ -43,9 +64,26 @@ def tidy(source: Path, database: str, flags: list[str]) -> tuple[bool, str]:
     return run.returncode == 0, report
 
 
+def tidy_if_changed(source: Path, database: str, entry: dict[str, str],
+                    cache: Path) -> tuple[bool, str]:
+    try:
+        known_clean = cache / fingerprint(entry)
+    except subprocess.CalledProcessError:
+        return tidy(source, database, [])  # which says what is wrong
+    if known_clean.exists():
+        return True, f"  cached  {source}"
+    passed, report = tidy(source, database, [])
+    # The source may have been edited meanwhile.
+    if passed and known_clean.name == fingerprint(entry):
+        cache.mkdir(parents=True, exist_ok=True)
+        known_clean.touch()
+    return passed, report
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--cache", type=Path, required=True, help="where clean results are kept")
     parser.add_argument("build", type=Path, help="the folder with compile_commands.json")
     parser.add_argument("sources", type=Path, nargs="+")
     arguments = parser.parse_args()
@@ -56,8 +94,8 @@ def main() -> int:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
         runs = []
         for source in arguments.sources:
-            if source.resolve() in commands:
-                runs.append(pool.submit(tidy, source, database, []))
+            if entry := commands.get(source.resolve()):
+                runs.append(pool.submit(tidy_if_changed, source, database, entry, arguments.cache))
             elif needs_cuda(source):
                 print(f" skipped  {source}, which needs the CUDA toolkit", flush=True)
             else:
