@@ -7,9 +7,11 @@ endif()
 
 set(KEYFOLD_TEST_RANKS 1 2 3 5 CACHE STRING "Rank counts that the MPI tests run on")
 
-set(keyfold_local_mpi ${CMAKE_CURRENT_LIST_DIR}/local-mpi.env)
-file(STRINGS ${keyfold_local_mpi} KEYFOLD_TEST_ENVIRONMENT REGEX "^[A-Z]")
+set(keyfold_local_mpi ${PROJECT_SOURCE_DIR}/scripts/lib/local-mpi-settings)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${keyfold_local_mpi})
+execute_process(COMMAND sh ${keyfold_local_mpi} ${MPIEXEC_EXECUTABLE} COMMAND_ERROR_IS_FATAL ANY
+                OUTPUT_VARIABLE KEYFOLD_TEST_ENVIRONMENT OUTPUT_STRIP_TRAILING_WHITESPACE)
+string(REPLACE "\n" ";" KEYFOLD_TEST_ENVIRONMENT "${KEYFOLD_TEST_ENVIRONMENT}")
 
 # keyfold_test_program(<target> SOURCES <file>... LIBRARIES <target>...)
 function(keyfold_test_program target)
