@@ -3,6 +3,7 @@ if(KEYFOLD_ENABLE_MPI)
 endif()
 
 if(KEYFOLD_ENABLE_HDF5)
+  add_subdirectory(hdf5)
 endif()
 
 if(KEYFOLD_BUILD_COMMAND)

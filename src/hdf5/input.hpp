@@ -58,7 +58,7 @@ public:
 
   /// Reads a box, which may span parts, row-major into `values`, and returns how many values are
   /// missing. `as` is any type, not only the stored one; Scalar::string fills std::strings.
-  /// Integers may round on their way to a float; any other value that `as` cannot hold is an error.
+  /// A value may round on its way to a float; any other that `as` cannot hold is an error.
   ///
   /// `missing`, if given, gets 1 for each missing value and 0 for the others; it is only written
   /// if `can_be_missing`. Missing values read as NaN, or 0 in integers. Without `missing` they

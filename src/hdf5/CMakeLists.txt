@@ -1,0 +1,51 @@
+# Only HDF5's serial interface is used, so either flavour will do. A parallel one's header wants MPI's.
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+add_library(keyfold_hdf5_library INTERFACE)
+target_link_libraries(keyfold_hdf5_library INTERFACE HDF5::HDF5)
+if(HDF5_IS_PARALLEL)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  target_link_libraries(keyfold_hdf5_library INTERFACE MPI::MPI_CXX)
+endif()
+
+# A filter whose codec is not found is left to HDF5 and its plugins.
+add_library(keyfold_codecs INTERFACE)
+function(keyfold_find_codec name header)
+  string(TOUPPER ${name} upper)
+  find_path(KEYFOLD_${upper}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name})
+  find_library(KEYFOLD_${upper}_LIBRARY ${name})
+  mark_as_advanced(KEYFOLD_${upper}_INCLUDE_DIR KEYFOLD_${upper}_LIBRARY)
+  if(KEYFOLD_${upper}_INCLUDE_DIR AND KEYFOLD_${upper}_LIBRARY)
+    target_include_directories(keyfold_codecs SYSTEM INTERFACE ${KEYFOLD_${upper}_INCLUDE_DIR})
+    target_link_libraries(keyfold_codecs INTERFACE ${KEYFOLD_${upper}_LIBRARY})
+    target_compile_definitions(keyfold_codecs INTERFACE KEYFOLD_HAVE_${upper})
+  else()
+    message(STATUS "keyfold: lib${name} was not found; its filter is left to HDF5 and its plugins")
+  endif()
+endfunction()
+keyfold_find_codec(deflate libdeflate.h)
+keyfold_find_codec(zstd zstd.h)
+keyfold_find_codec(lz4 lz4.h)
+keyfold_find_codec(lzf lzf.h)
+keyfold_find_codec(blosc blosc.h)
+
+add_library(keyfold_hdf5 STATIC
+            box_writer.cpp input.cpp inspect.cpp library.cpp names.cpp output_file.cpp source.cpp
+            survey.cpp types.cpp
+            detail/attributes.cpp detail/boxes.cpp detail/cf.cpp detail/chunks.cpp detail/codecs.cpp
+            detail/conventions.cpp detail/convert.cpp detail/dataset.cpp detail/field.cpp
+            detail/file.cpp detail/filters.cpp detail/handle.cpp detail/layout.cpp detail/locate.cpp
+            detail/mappings.cpp detail/reader.cpp detail/storage.cpp detail/virtual.cpp
+            detail/workspace.cpp)
+keyfold_own_target(keyfold_hdf5)
+target_link_libraries(keyfold_hdf5 PUBLIC keyfold_headers PRIVATE keyfold_hdf5_library keyfold_codecs)
+
+# Unpacked values must have the same bits with and without fused multiply-add.
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(keyfold_hdf5 PRIVATE -ffp-contract=off)
+endif()
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(keyfold_hdf5 PRIVATE OpenMP::OpenMP_CXX)
+endif()

@@ -1,0 +1,129 @@
+#include "hdf5/detail/boxes.hpp"
+#include "hdf5/detail/buffer.hpp"
+#include "hdf5/detail/cleanup.hpp"
+#include "hdf5/detail/convert.hpp"
+#include "hdf5/detail/descriptor.hpp"
+#include "hdf5/output.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+namespace keyfold::hdf5 {
+namespace {
+
+void pad_strings(const std::string* strings, std::int64_t count, std::int64_t bytes,
+                 std::byte* padded) {
+  std::memset(padded, 0, count * bytes);
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (std::ssize(strings[i]) > bytes)
+      fail("a string of ", strings[i].size(), " bytes does not fit in ", bytes);
+    std::memcpy(padded + i * bytes, strings[i].data(), strings[i].size());
+  }
+}
+
+// Copies the values, with the limits of their own type turned into those of a narrower one.
+template <class Wide>
+const void* with_limits_of(Scalar narrow, const void* values, std::int64_t count, Buffer& room) {
+  const auto bits =
+      narrow == Scalar::boolean ? 1 : 8 * size_of(narrow) - (is_signed(narrow) ? 1 : 0);
+  const Wide most = (Wide{1} << bits) - 1;
+  const Wide least = is_signed(narrow) && std::is_signed_v<Wide> ? ~most : 0;
+  const auto* const input = static_cast<const Wide*>(values);
+  auto* const output = reinterpret_cast<Wide*>(room.reserve(count * std::int64_t{sizeof(Wide)}));
+  std::transform(input, input + count, output, [=](Wide value) {
+    using Limits = std::numeric_limits<Wide>;
+    return value == Limits::max() ? most : value == Limits::min() ? least : value;
+  });
+  return output;
+}
+
+} // namespace
+
+struct BoxWriter::State {
+  State(const std::string& temporary, std::string name) : name(std::move(name)), guard(temporary) {}
+
+  // The bytes that the file should hold for these values.
+  const std::byte* encode(const Placement& dataset, Scalar from, const void* values,
+                          std::int64_t count) {
+    const Scalar to = dataset.scalar;
+    if (from == to && to != Scalar::string)
+      return static_cast<const std::byte*>(values);
+    std::byte* const output = encoded.reserve(count * dataset.value_bytes);
+    if (from == to) {
+      pad_strings(static_cast<const std::string*>(values), count, dataset.value_bytes, output);
+      return output;
+    }
+    const bool narrows = to == Scalar::boolean || (is_integer(to) && size_of(to) < 8);
+    if (narrows && from == Scalar::int64)
+      values = with_limits_of<std::int64_t>(to, values, count, limited);
+    else if (narrows && from == Scalar::uint64)
+      values = with_limits_of<std::uint64_t>(to, values, count, limited);
+    convert(from, values, to, output, count);
+    return output;
+  }
+
+  void put(const std::byte* bytes, std::int64_t size, std::int64_t offset) {
+    for (std::int64_t done = 0; done < size;) {
+      const ssize_t count = pwrite(descriptor, bytes + done, size - done, offset + done);
+      if (count == 0)
+        errno = ENOSPC;
+      if (count <= 0 && errno != EINTR)
+        fail_with_errno("cannot write the output");
+      done += std::max<ssize_t>(count, 0);
+    }
+#ifdef __linux__
+    // The disk works while we compute, which leaves little for the sync at the end.
+    if (unsynced += size; unsynced >= std::int64_t{16} << 20) {
+      sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+      unsynced = 0;
+    }
+#endif
+  }
+
+  std::string name;
+  RemoveOnSignal guard;
+  Descriptor descriptor;
+  Buffer limited, encoded;
+  std::int64_t unsynced = 0;
+};
+
+BoxWriter::BoxWriter(const std::string& temporary_path, const std::string& final_path)
+    : state_(std::make_unique<State>(temporary_path, final_path)) {
+  state_->descriptor = Descriptor(open(temporary_path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (state_->descriptor < 0)
+    fail_with_errno(final_path,
+                    ": cannot open the output from every rank, which --one-writer avoids");
+}
+
+BoxWriter::~BoxWriter() = default;
+
+void BoxWriter::write(const Placement& dataset, const Box& box, Scalar from, const void* values) {
+  in_context(state_->name, [&] {
+    const Shape shape(dataset.shape.begin(), dataset.shape.begin() + dataset.dimensions);
+    require_inside(box, shape);
+    if (element_count(box.count) == 0)
+      return;
+    const Shape strides = strides_of(shape, dataset.value_bytes);
+    const std::int64_t given_bytes =
+        from == Scalar::string ? std::int64_t{sizeof(std::string)} : size_of(from);
+    const std::int64_t most = (std::int64_t{4} << 20) / std::max(dataset.value_bytes, given_bytes);
+    for_each_slab(
+        box, std::min(most, run_length(box.count, shape)),
+        [&](const Box& run, std::int64_t before) {
+          const std::int64_t count = element_count(run.count);
+          const void* const first = static_cast<const std::byte*>(values) + before * given_bytes;
+          state_->put(state_->encode(dataset, from, first, count), count * dataset.value_bytes,
+                      dataset.offset + offset_of(run.start, strides));
+        });
+  });
+}
+
+void BoxWriter::close() {
+  if (state_->descriptor >= 0)
+    in_context(state_->name, [&] { sync_and_close(std::move(state_->descriptor)); });
+}
+
+} // namespace keyfold::hdf5

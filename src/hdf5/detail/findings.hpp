@@ -1,0 +1,43 @@
+#pragma once
+
+// What a survey learns, and how that travels between ranks.
+
+#include "hdf5/detail/reader.hpp"
+
+namespace keyfold::hdf5 {
+
+/// One source in one file.
+struct Finding {
+  std::int64_t source = 0; ///< Its index in the request.
+  std::string file{};
+  std::string absence{}; ///< The error to give if it turns out to be needed; empty if it is there.
+  Description description{};
+  std::string dataset_path{};
+  std::string warning{};
+  std::vector<std::string> other_files{};
+};
+
+/// The findings in the bytes of any number of surveys.
+std::vector<Finding> parse_findings(std::span<const std::byte> surveys);
+
+/// A source's parts, and the one of them that is open.
+struct SourceParts {
+  SourceName name;
+  bool raw = false;
+  std::vector<Finding> parts;
+  std::shared_ptr<Workspace> work;
+
+  /// The first part that has values, or else the first that is there.
+  const Finding& model() const;
+
+  std::string label(const Finding& part) const { return part.file + ":" + name.path; }
+
+  /// Opens the part, in place of the one that was open.
+  Reader& reader(const Finding& part) const;
+
+  mutable std::optional<Reader> open_reader;
+  mutable const Finding* open_part = nullptr;
+  mutable Buffer piece, piece_marks, own_marks;
+};
+
+} // namespace keyfold::hdf5

@@ -1,0 +1,96 @@
+#include "hdf5/detail/layout.hpp"
+
+#include "hdf5/detail/convert.hpp"
+#include "hdf5/detail/field.hpp"
+
+#include <algorithm>
+
+namespace keyfold::hdf5 {
+namespace {
+
+Handle enum_type(Scalar scalar, const std::vector<EnumName>& names) {
+  Handle type(H5Tenum_create(native_type(scalar)), "create an enum");
+  for (const auto& [name, value] : names) {
+    std::int64_t narrow = 0;
+    convert(integer_scalar(is_signed(scalar), 8), &value, scalar, &narrow, 1);
+    check(H5Tenum_insert(type, name.c_str(), &narrow), "create an enum");
+  }
+  return type;
+}
+
+Handle stored_type(const Element& element) {
+  if (element.scalar == Scalar::boolean)
+    return enum_type(Scalar::int8, {{"FALSE", 0}, {"TRUE", 1}});
+  if (is_complex(element.scalar))
+    return compound_of(
+        {"r", "i"},
+        native_type(element.scalar == Scalar::complex64 ? Scalar::float32 : Scalar::float64));
+  if (element.scalar == Scalar::string) {
+    Handle type(H5Tcopy(H5T_C_S1));
+    check(H5Tset_size(type, value_bytes(element)));
+    check(H5Tset_strpad(type, H5T_STR_NULLPAD));
+    check(H5Tset_cset(type, H5T_CSET_UTF8));
+    return type;
+  }
+  return element.names.empty() ? native_type(element.scalar)
+                               : enum_type(element.scalar, element.names);
+}
+
+Placement declare(hid_t file, const OutputDataset& dataset) {
+  if (dataset.shape.size() > max_dimensions)
+    fail("its ", dataset.shape.size(), " dimensions are past the limit of ", max_dimensions);
+  const Handle links(H5Pcreate(H5P_LINK_CREATE));
+  check(H5Pset_create_intermediate_group(links, 1));
+  check(H5Pset_char_encoding(links, H5T_CSET_UTF8));
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_layout(creation, H5D_CONTIGUOUS));
+  check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+  check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+  check(H5Pset_obj_track_times(creation, false));
+  const Handle created(H5Dcreate2(file, dataset.path.c_str(), stored_type(dataset.element),
+                                  make_space(dataset.shape), links, creation, H5P_DEFAULT),
+                       "create the dataset");
+  for (const Attribute& attribute : dataset.attributes)
+    write_attribute(created, attribute);
+
+  Placement placement{.value_bytes = value_bytes(dataset.element),
+                      .dimensions = static_cast<std::int32_t>(dataset.shape.size()),
+                      .scalar = dataset.element.scalar};
+  std::copy(dataset.shape.begin(), dataset.shape.end(), placement.shape.begin());
+  if (element_count(dataset.shape) > 0)
+    placement.offset =
+        check(static_cast<std::int64_t>(H5Dget_offset(created)), "place the dataset");
+  return placement;
+}
+
+} // namespace
+
+std::int64_t value_bytes(const Element& element) {
+  // HDF5 has no strings of 0 bytes.
+  return element.scalar == Scalar::string ? std::max<std::int64_t>(element.string_bytes, 1)
+                                          : size_of(element.scalar);
+}
+
+std::vector<Placement> write_layout(const std::string& file,
+                                    const std::vector<OutputDataset>& datasets,
+                                    const Attributes& root_attributes) {
+  const Silence silence;
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_fapl_sec2(access));
+  check(H5Pset_file_locking(access, false, true));
+  // The format of HDF5 1.8 is the oldest with room for a list of thousands of inputs.
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  check(H5Pset_alignment(access, 1 << 20, 4096));
+
+  Handle created(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "create the file");
+  for (const Attribute& attribute : root_attributes)
+    write_attribute(created, attribute);
+  std::vector<Placement> placements;
+  placements.reserve(datasets.size());
+  for (const OutputDataset& dataset : datasets)
+    placements.push_back(in_context(dataset.path, [&] { return declare(created, dataset); }));
+  check(H5Fclose(created.release()), "write the file");
+  return placements;
+}
+
+} // namespace keyfold::hdf5

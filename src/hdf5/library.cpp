@@ -1,0 +1,77 @@
+#include "hdf5/library.hpp"
+
+#include "hdf5/detail/cleanup.hpp"
+#include "hdf5/detail/handle.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <climits>
+#include <csignal>
+
+namespace keyfold::hdf5 {
+namespace {
+
+// A handler may run on any thread at any time, so it reads only memory that is never freed.
+struct Slot {
+  std::atomic<bool> taken;
+  std::atomic<bool> armed;
+  std::array<char, PATH_MAX> path;
+};
+std::array<Slot, 16> slots;
+
+void remove_files_and_end(int signal) {
+  for (const Slot& slot : slots)
+    if (slot.armed)
+      unlink(slot.path.data());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  _exit(128 + signal); // The first process in a container survives its own signals.
+}
+
+} // namespace
+
+RemoveOnSignal::RemoveOnSignal(const std::string& path) : slot_(slots.size()) {
+  for (std::size_t i = 0; i < slots.size() && path.size() < PATH_MAX; ++i) {
+    if (!slots[i].taken.exchange(true)) {
+      slots[i].path[path.copy(slots[i].path.data(), path.size())] = '\0';
+      slots[i].armed = true;
+      slot_ = i;
+      return;
+    }
+  }
+}
+
+RemoveOnSignal::~RemoveOnSignal() {
+  if (slot_ < slots.size()) {
+    slots[slot_].armed = false;
+    slots[slot_].taken = false;
+  }
+}
+
+void set_up_process() {
+  // HDF5's exit handler would close a file whose close has failed again, and crash.
+  H5dont_atexit();
+  check(H5open(), "start HDF5");
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) // As under nohup.
+      continue;
+    action.sa_handler = remove_files_and_end;
+    action.sa_flags = SA_NODEFER;
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+std::string library_version() {
+  unsigned major = 0, minor = 0, release = 0;
+  check(H5get_libversion(&major, &minor, &release), "ask for HDF5's version");
+  return concatenate(major, ".", minor, ".", release);
+}
+
+} // namespace keyfold::hdf5

@@ -1,0 +1,44 @@
+#include "hdf5/types.hpp"
+
+#include "hdf5/detail/errors.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace keyfold::hdf5 {
+
+std::int64_t size_of(Scalar scalar) {
+  constexpr std::array sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 8, 16, 0};
+  return sizes.at(static_cast<std::size_t>(scalar));
+}
+
+std::string to_string(Scalar scalar) {
+  if (scalar == Scalar::boolean || scalar == Scalar::string)
+    return scalar == Scalar::boolean ? "bool" : "string";
+  const char* kind = is_signed(scalar)     ? "int"
+                     : is_unsigned(scalar) ? "uint"
+                     : is_float(scalar)    ? "float"
+                                           : "complex";
+  return kind + std::to_string(8 * size_of(scalar));
+}
+
+std::int64_t element_count(const Shape& shape) {
+  // Extents of 0 are passed over, so that the strides of an empty array cannot overflow either.
+  std::int64_t product = 1;
+  for (const std::int64_t extent : shape) {
+    if (extent < 0 ||
+        __builtin_mul_overflow(product, std::max<std::int64_t>(extent, 1), &product) ||
+        product > max_elements)
+      fail("the shape ", to_string(shape), " is past the limit of 2^56 values");
+  }
+  return std::find(shape.begin(), shape.end(), 0) == shape.end() ? product : 0;
+}
+
+std::string to_string(const Shape& shape) {
+  std::string text = "(";
+  for (const std::int64_t extent : shape)
+    text.append(text.size() > 1 ? ", " : "").append(std::to_string(extent));
+  return text + ")";
+}
+
+} // namespace keyfold::hdf5
