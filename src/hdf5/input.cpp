@@ -19,13 +19,10 @@ std::vector<std::string> find_idle_parts(const std::vector<const SourceParts*>& 
   for (const SourceParts* source : sources) {
     if (source->parts.size() != sources.front()->parts.size())
       fail("the ranks do not see the same files for ", source->name.path);
-    if (std::none_of(source->parts.begin(), source->parts.end(), is_there)) {
-      // The most telling complaint comes from a part that has the other sources.
-      const auto others = std::find_if(sources.begin(), sources.end(),
-                                       [](const SourceParts* s) { return is_there(s->model()); });
-      const auto part = others == sources.end() ? 0 : &(*others)->model() - (*others)->parts.data();
-      fail(source->parts.at(part).absence);
-    }
+    // The part in which the path gets furthest knows best what was meant.
+    const auto by_reach = [](const Finding& a, const Finding& b) { return a.reach < b.reach; };
+    if (std::none_of(source->parts.begin(), source->parts.end(), is_there))
+      fail(std::max_element(source->parts.begin(), source->parts.end(), by_reach)->absence);
   }
 
   std::vector<std::string> idle;

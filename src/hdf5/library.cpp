@@ -64,6 +64,7 @@ void set_up_process() {
       continue;
     action.sa_handler = remove_files_and_end;
     action.sa_flags = SA_NODEFER;
+    sigemptyset(&action.sa_mask);
     sigaction(signal, &action, nullptr);
   }
 }

@@ -57,7 +57,8 @@ struct Archive {
     all(x.element, x.shape, x.chunk, x.units, x.can_be_missing, x.stored_bytes);
   }
   void one(Finding& x) {
-    all(x.source, x.file, x.absence, x.description, x.dataset_path, x.warning, x.other_files);
+    all(x.source, x.file, x.absence, x.reach, x.description, x.dataset_path, x.warning,
+        x.other_files);
   }
 };
 
@@ -73,6 +74,13 @@ std::vector<std::string> expand_pattern(const std::string& pattern) {
   return order_parts(std::move(files));
 }
 
+std::size_t reach_of(const File& file, std::string path) {
+  for (; path.find('/') != std::string::npos; path.erase(path.rfind('/')))
+    if (H5Lexists(file.id(), path.c_str(), H5P_DEFAULT) > 0)
+      return path.size();
+  return 0;
+}
+
 Finding examine(const File& file, const Request& request, std::size_t source) {
   const std::string& path = request.sources[source].path;
   Finding finding{static_cast<std::int64_t>(source), file.name()};
@@ -86,6 +94,7 @@ Finding examine(const File& file, const Request& request, std::size_t source) {
     });
   } catch (const NotFound& error) {
     finding.absence = error.what();
+    finding.reach = reach_of(file, path);
   }
   return finding;
 }

@@ -46,8 +46,10 @@ public:
         record_strides_(strides_of(dataset_->chunk, dataset_->record_bytes)),
         grid_(chunks_under(whole(dataset_->shape)).count),
         grid_strides_(strides_of(grid_, 1)) {
-    have_codecs_ = std::all_of(filters_.begin(), filters_.end(),
-                               [](const Filter& filter) { return has_codec(filter.id); });
+    // Without filters HDF5 does not tell a chunk's true size, and has nothing to be slow at.
+    we_decode_ =
+        !filters_.empty() && std::all_of(filters_.begin(), filters_.end(),
+                                         [](const Filter& filter) { return has_codec(filter.id); });
     unsigned options = 0;
     check(H5Pget_chunk_opts(dataset_->creation, &options));
     edges_differ_ = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
@@ -119,7 +121,7 @@ private:
 
   // Enough chunks to be worth waking each thread for, as far as the cache's budget goes.
   std::size_t batch_size(const Workspace& work) const {
-    if (work.threads == 1 || filters_.empty() || !have_codecs_)
+    if (work.threads == 1 || !we_decode_)
       return 1;
     const std::int64_t bytes = dataset_->chunk_bytes;
     const std::int64_t for_each_thread = std::clamp<std::int64_t>((1 << 20) / bytes, 1, 64);
@@ -188,15 +190,13 @@ private:
     // Asking for the size fails for a chunk that was never written, and in a corrupt index.
     // H5Dread can tell the two apart.
     hsize_t bytes = 0;
-    if (!have_codecs_ || (edges_differ_ && present.count != job.box.count) ||
+    if (!we_decode_ || (edges_differ_ && present.count != job.box.count) ||
         H5Dget_chunk_storage_size(dataset_->handle, start.data(), &bytes) < 0 || bytes == 0)
       return dataset_->read_box(present, dataset_->type, job.chunk, job.box.count, work);
 
-    if (filters_.empty() ? bytes != static_cast<hsize_t>(dataset_->chunk_bytes)
-                         : bytes > static_cast<hsize_t>(dataset_->file.size()))
+    if (bytes > static_cast<hsize_t>(dataset_->file.size()))
       fail("it is corrupt: it claims to be stored in ", bytes, " bytes");
-    std::byte* stored =
-        filters_.empty() ? job.chunk : room.reserve(static_cast<std::int64_t>(bytes));
+    std::byte* const stored = room.reserve(static_cast<std::int64_t>(bytes));
 #if H5_VERSION_GE(2, 0, 0)
     std::size_t capacity = bytes;
     check(H5Dread_chunk2(dataset_->handle, H5P_DEFAULT, start.data(), &job.skipped_filters, stored,
@@ -206,8 +206,7 @@ private:
     check(H5Dread_chunk(dataset_->handle, H5P_DEFAULT, start.data(), &job.skipped_filters, stored),
           "read it");
 #endif
-    if (!filters_.empty())
-      job.stored = {stored, static_cast<std::size_t>(bytes)};
+    job.stored = {stored, static_cast<std::size_t>(bytes)};
   }
 
   void decode(std::vector<Job>& jobs, const Target& target, Workspace& work) const {
@@ -238,7 +237,7 @@ private:
   Shape grid_; // How many chunks lie along each axis.
   Shape grid_strides_;
   std::size_t number_ = 0; // In the cache.
-  bool have_codecs_ = false;
+  bool we_decode_ = false;
   bool edges_differ_ = false;
 };
 

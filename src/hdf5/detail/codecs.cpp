@@ -27,20 +27,20 @@ extern "C" {
 namespace keyfold::hdf5 {
 namespace {
 
-using Input = std::span<const std::byte>;
-using Output = std::span<std::byte>;
+using Bytes = std::span<const std::byte>;
+using Room = std::span<std::byte>;
 using Written = std::optional<std::size_t>;
 
 [[noreturn]] void fail_corrupt(const char* codec) { fail("its ", codec, " data is corrupt"); }
 
-std::uint64_t big_endian(Input bytes) {
+std::uint64_t big_endian(Bytes bytes) {
   std::uint64_t number = 0;
   for (const std::byte byte : bytes)
     number = number << 8 | std::to_integer<unsigned>(byte);
   return number;
 }
 
-Written copy(Input input, Output output) {
+Written copy(Bytes input, Room output) {
   if (input.size() > output.size())
     return std::nullopt;
   std::copy(input.begin(), input.end(), output.begin());
@@ -65,7 +65,7 @@ void interleave(const std::byte* __restrict planes, std::byte* __restrict items,
         items[i * width + b] = planes[b * count + i];
 }
 
-Written unshuffle(const Filter& filter, Input input, Output output) {
+Written unshuffle(const Filter& filter, Bytes input, Room output) {
   if (filter.parameters.empty() || filter.parameters[0] == 0)
     fail("its shuffle filter has no item size");
   if (input.size() > output.size())
@@ -85,10 +85,10 @@ Written unshuffle(const Filter& filter, Input input, Output output) {
 }
 
 // Returns the data without its checksum: two sums modulo 65535 over big-endian 16-bit words.
-Input verify_fletcher32(Input input) {
+Bytes verify_fletcher32(Bytes input) {
   if (input.size() < 4)
     fail_corrupt("fletcher32");
-  const Input data = input.first(input.size() - 4);
+  const Bytes data = input.first(input.size() - 4);
   const auto at = [&](std::size_t i) { return std::to_integer<std::uint32_t>(input[i]); };
   std::uint64_t low = 0;
   std::uint64_t high = 0;
@@ -120,12 +120,12 @@ Input verify_fletcher32(Input input) {
   return data;
 }
 
-Written strip_checksum(const Filter&, Input input, Output output) {
+Written strip_checksum(const Filter&, Bytes input, Room output) {
   return copy(verify_fletcher32(input), output);
 }
 
 #ifdef KEYFOLD_HAVE_DEFLATE
-Written undo_gzip(const Filter&, Input input, Output output) {
+Written undo_gzip(const Filter&, Bytes input, Room output) {
   thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)>
       state(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!state)
@@ -142,7 +142,7 @@ Written undo_gzip(const Filter&, Input input, Output output) {
 #endif
 
 #ifdef KEYFOLD_HAVE_ZSTD
-Written undo_zstd(const Filter&, Input input, Output output) {
+Written undo_zstd(const Filter&, Bytes input, Room output) {
   thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> state(
       ZSTD_createDCtx(), ZSTD_freeDCtx);
   if (!state)
@@ -160,11 +160,11 @@ Written undo_zstd(const Filter&, Input input, Output output) {
 #ifdef KEYFOLD_HAVE_LZ4
 // The total size and the block size, then each block after its own size. A block that would not
 // shrink is stored as it is.
-Written undo_lz4(const Filter&, Input input, Output output) {
+Written undo_lz4(const Filter&, Bytes input, Room output) {
   const auto take = [&](std::uint64_t bytes) {
     if (bytes > input.size() || bytes > INT_MAX)
       fail_corrupt("lz4");
-    const Input taken = input.first(bytes);
+    const Bytes taken = input.first(bytes);
     input = input.subspan(bytes);
     return taken;
   };
@@ -173,8 +173,8 @@ Written undo_lz4(const Filter&, Input input, Output output) {
   if (total > output.size())
     return std::nullopt;
   for (std::uint64_t done = 0; done < total; done += block_bytes) {
-    const Output block = output.subspan(done, std::min(block_bytes, total - done));
-    const Input packed = take(big_endian(take(4)));
+    const Room block = output.subspan(done, std::min(block_bytes, total - done));
+    const Bytes packed = take(big_endian(take(4)));
     if (block.empty() || block.size() > INT_MAX)
       fail_corrupt("lz4");
     const int wanted = static_cast<int>(block.size());
@@ -190,7 +190,7 @@ Written undo_lz4(const Filter&, Input input, Output output) {
 #endif
 
 #ifdef KEYFOLD_HAVE_BLOSC
-Written undo_blosc(const Filter&, Input input, Output output) {
+Written undo_blosc(const Filter&, Bytes input, Room output) {
   std::size_t total = 0;
   if (input.size() < BLOSC_MIN_HEADER_LENGTH ||
       blosc_cbuffer_validate(input.data(), input.size(), &total) != 0)
@@ -204,7 +204,7 @@ Written undo_blosc(const Filter&, Input input, Output output) {
 #endif
 
 #ifdef KEYFOLD_HAVE_LZF
-Written undo_lzf(const Filter&, Input input, Output output) {
+Written undo_lzf(const Filter&, Bytes input, Room output) {
   if (input.empty() || input.size() > UINT_MAX)
     fail_corrupt("lzf");
   errno = 0;
@@ -219,7 +219,7 @@ Written undo_lzf(const Filter&, Input input, Output output) {
 }
 #endif
 
-using Codec = Written (*)(const Filter&, Input, Output);
+using Codec = Written (*)(const Filter&, Bytes, Room);
 
 Codec find_codec(int id) {
   constexpr std::pair<int, Codec> codecs[] = {
@@ -250,15 +250,15 @@ Codec find_codec(int id) {
 
 bool has_codec(int id) { return find_codec(id) != nullptr; }
 
-Written undo_filter(const Filter& filter, Input input, Output output) {
+Written undo_filter(const Filter& filter, Bytes input, Room output) {
   const Codec codec = find_codec(filter.id);
   if (codec == nullptr)
     fail("this build has no codec for filter ", filter.id);
   return codec(filter, input, output);
 }
 
-void ChunkDecoder::decode(const std::vector<Filter>& filters, std::uint32_t skipped, Input stored,
-                          Output chunk) {
+void ChunkDecoder::decode(const std::vector<Filter>& filters, std::uint32_t skipped, Bytes stored,
+                          Room chunk) {
   // Between two filters the data may carry a checksum, or have grown under compression.
   const std::size_t room = chunk.size() + chunk.size() / 8 + 1024;
   const auto applied = [&](std::size_t i) { return (skipped >> i & 1) == 0; };
@@ -266,7 +266,7 @@ void ChunkDecoder::decode(const std::vector<Filter>& filters, std::uint32_t skip
   while (last < filters.size() && !applied(last))
     ++last;
 
-  Input data = stored;
+  Bytes data = stored;
   for (std::size_t i = filters.size(); i-- > last;) {
     if (!applied(i))
       continue;
@@ -275,8 +275,8 @@ void ChunkDecoder::decode(const std::vector<Filter>& filters, std::uint32_t skip
       continue;
     }
     std::swap(front_, back_);
-    const Output output =
-        i == last ? chunk : Output(front_.reserve(static_cast<std::int64_t>(room)), room);
+    const Room output =
+        i == last ? chunk : Room(front_.reserve(static_cast<std::int64_t>(room)), room);
     const Written written = undo_filter(filters[i], data, output);
     if (!written)
       fail("it is corrupt: it decodes to more than its ", chunk.size(), " bytes");

@@ -36,6 +36,11 @@ Dataset::Dataset(Location location)
       layout(check(H5Pget_layout(creation))),
       shape(shape_of(Handle(H5Dget_space(handle)))),
       record_bytes(type_bytes(type)) {
+  H5D_fill_time_t fill_time{};
+  check(H5Pget_fill_time(creation, &fill_time));
+  check(H5Pfill_value_defined(creation, &fill_kind));
+  leaves_gaps = fill_time == H5D_FILL_TIME_NEVER || fill_kind == H5D_FILL_VALUE_UNDEFINED ||
+                holds_pointers(type);
   if (layout != H5D_CHUNKED)
     return;
   Extents extents(max_dimensions + 1);
@@ -50,27 +55,26 @@ Dataset::Dataset(Location location)
   chunk_bytes = element_count(chunk) * record_bytes;
 }
 
-void Dataset::enlarge_library_cache() {
+void Dataset::set_library_cache(bool on) {
   // A variable-length string takes twice as much on disk as its pointer.
   const std::int64_t room = std::max<std::int64_t>(2 * chunk_bytes, 4 << 20);
   const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-  check(H5Pset_chunk_cache(access, 521, room, 1.0));
+  check(H5Pset_chunk_cache(access, 521, on ? room : 0, 1.0));
   handle = {};
   handle = Handle(H5Dopen2(file.id(), path.c_str(), access), "open the dataset");
 }
 
 void Dataset::fill(hid_t memory_type, std::byte* output, std::int64_t count) const {
   std::vector<std::byte> value(type_bytes(memory_type));
-  H5D_fill_value_t kind{};
-  check(H5Pfill_value_defined(creation, &kind));
-  if (kind == H5D_FILL_VALUE_USER_DEFINED && !holds_pointers(type))
+  if (fill_kind == H5D_FILL_VALUE_USER_DEFINED && !holds_pointers(type))
     check(H5Pget_fill_value(creation, memory_type, value.data()), "read the fill value");
   repeat(value.data(), std::ssize(value), output, count);
 }
 
 void Dataset::read_box(const Box& box, hid_t memory_type, std::byte* output,
                        const Shape& output_shape, Workspace& work) const {
-  fill(memory_type, output, element_count(output_shape));
+  if (leaves_gaps)
+    fill(memory_type, output, element_count(output_shape));
   read_selection(select_box(shape, box), memory_type, output,
                  select_box(output_shape, whole(box.count)), work);
 }

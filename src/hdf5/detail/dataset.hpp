@@ -21,11 +21,14 @@ struct Dataset {
   Shape chunk; ///< Empty unless it is chunked.
   std::int64_t record_bytes;
   std::int64_t chunk_bytes = 0;
+  H5D_fill_value_t fill_kind = H5D_FILL_VALUE_UNDEFINED;
+  bool leaves_gaps = true; ///< H5Dread may leave the buffer as it was where nothing is stored.
 
   std::string label() const { return file.name() + ":" + path; }
 
-  /// Opens it again with room for a few chunks: HDF5 inflates one that does not fit for every read.
-  void enlarge_library_cache();
+  /// Opens it again with room for a few chunks in HDF5's cache, which inflates one that does not
+  /// fit for every read; or with no room, so that HDF5 reads straight into the caller's memory.
+  void set_library_cache(bool on);
 
   /// Writes `count` copies of the value that stands where nothing was stored.
   void fill(hid_t memory_type, std::byte* output, std::int64_t count) const;

@@ -123,17 +123,21 @@ Handle Field::descend(const Handle& type, const std::vector<std::string>& member
   if (used == members.size())
     return describe_value(type);
 
-  const std::string& name = members[used];
+  const std::string& step = members[used];
   if (kind != H5T_COMPOUND)
-    fail<NotFound>(path, " is not a group or a compound, and so has no '", name, "'");
+    fail<NotFound>(path, " is not a group or a compound, and so has no '", step, "'");
   const std::vector<std::string> names = member_names(type);
-  const auto index =
-      static_cast<unsigned>(std::find(names.begin(), names.end(), name) - names.begin());
-  if (index == names.size())
-    fail<NotFound>(path, " has no member '", name, "'", suggest(name, names, path + "/"));
-  offset_ += member_offset(type, index);
-  const Handle member(H5Tget_member_type(type, index));
-  return compound_of({name}, descend(member, members, used + 1, path + "/" + name));
+  // Unlike a link's, a member's name may hold slashes, and so take several steps of the path.
+  for (std::string name; used < members.size(); name += '/') {
+    name += members[used++];
+    const auto index = std::find(names.begin(), names.end(), name) - names.begin();
+    if (index == std::ssize(names))
+      continue;
+    offset_ += member_offset(type, index);
+    const Handle member(H5Tget_member_type(type, index));
+    return compound_of({name}, descend(member, members, used, concatenate(path, "/", name)));
+  }
+  fail<NotFound>(path, " has no member '", step, "'", suggest(step, names, path + "/"));
 }
 
 Handle Field::describe_value(const Handle& type) {

@@ -11,6 +11,7 @@ struct Finding {
   std::int64_t source = 0; ///< Its index in the request.
   std::string file{};
   std::string absence{}; ///< The error to give if it turns out to be needed; empty if it is there.
+  std::size_t reach = 0; ///< How much of an absent path is there, in characters.
   Description description{};
   std::string dataset_path{};
   std::string warning{};

@@ -142,8 +142,9 @@ std::vector<Mapping> mappings_of(const Dataset& dataset) {
         return;
       }
       const Shape shape = Dataset(locate_source(dataset, mapping)).shape;
-      const hsize_t slices =
-          std::min(here->slices_within(dataset.shape), there->slices_within(shape));
+      const hsize_t slices = there->slices_within(shape);
+      if (slices > here->slices_within(dataset.shape))
+        fail("HDF5 has left some of it out of the virtual dataset");
       mapping.here = here->first_slices(slices, dataset.shape);
       mapping.there = there->first_slices(slices, shape);
     });

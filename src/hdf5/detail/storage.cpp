@@ -121,11 +121,10 @@ std::unique_ptr<Storage> open_storage(std::shared_ptr<Dataset> dataset, int dept
   if (dataset->layout == H5D_CHUNKED) {
     std::vector<Filter> filters = filters_of(dataset->creation);
     provide_filters(filters);
+    dataset->set_library_cache(!plain);
     // HDF5 reads part of a large unfiltered chunk in place, where we would have to hold it all.
     if (plain && (!filters.empty() || dataset->chunk_bytes <= std::int64_t{4} << 20))
       return chunked_storage(std::move(dataset), std::move(filters));
-    if (!plain)
-      dataset->enlarge_library_cache();
   } else if (plain && dataset->layout == H5D_CONTIGUOUS &&
              H5Pget_external_count(dataset->creation) == 0) {
     // With a user block, some versions give an address even to a dataset that has no storage.

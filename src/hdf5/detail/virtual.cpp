@@ -101,9 +101,9 @@ private:
     if (same_type && element_count(bounds.count) == count &&
         without_ones(bounds.count) == without_ones(mapping.bounds.count))
       source.block = bounds;
-    else if (source.dataset->layout == H5D_CHUNKED)
-      source.dataset->enlarge_library_cache();
     source.storage = open_storage(source.dataset, depth_ + 1);
+    if (!source.block && source.dataset->layout == H5D_CHUNKED)
+      source.dataset->set_library_cache(true);
     return open_.emplace_back(std::move(source));
   }
 
