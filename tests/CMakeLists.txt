@@ -8,6 +8,8 @@ if(KEYFOLD_ENABLE_MPI)
 endif()
 
 if(KEYFOLD_ENABLE_HDF5)
+  add_subdirectory(hdf5)
+  add_subdirectory(fuzz)
 endif()
 
 if(KEYFOLD_BUILD_COMMAND)
