@@ -52,7 +52,7 @@ public:
   std::vector<Placement> lay_out(const std::vector<OutputDataset>& datasets,
                                  const Attributes& root_attributes);
 
-  /// Syncs the file and gives it its final name.
+  /// Gives strings variable length, syncs the file and gives it its final name.
   void commit();
 
 private:

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <random>
@@ -72,6 +73,7 @@ struct OutputFile::State {
   std::string temporary;
   std::optional<RemoveOnSignal> guard;
   Descriptor descriptor;
+  std::vector<OutputDataset> strings;
   bool laid_out = false;
   bool committed = false;
 };
@@ -121,6 +123,8 @@ std::vector<Placement> OutputFile::lay_out(const std::vector<OutputDataset>& dat
 
     auto placements = write_layout(state_->temporary, datasets, root_attributes);
     claim_space(state_->descriptor);
+    std::copy_if(datasets.begin(), datasets.end(), std::back_inserter(state_->strings),
+                 [](const OutputDataset& d) { return d.element.scalar == Scalar::string; });
     state_->laid_out = true;
     return placements;
   });
@@ -131,6 +135,7 @@ void OutputFile::commit() {
   in_context(s.name, [&] {
     if (!s.laid_out || s.committed)
       fail<InvalidArgument>("the output must be laid out, and then committed once");
+    unpad_strings(s.temporary, s.strings);
     sync_and_close(std::move(s.descriptor));
     require_free_name(s.target, {}, s.force); // Another job may have taken it meanwhile.
     if (rename(s.temporary.c_str(), s.target.c_str()) != 0)

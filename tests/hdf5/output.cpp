@@ -88,8 +88,17 @@ TEST_F(Writing, EveryTypeComesBack) {
     EXPECT_EQ(open_source("out.h5:/v").element(), element);
     EXPECT_THAT(read_all<double>("out.h5:/v"), ElementsAre(1, 0, 1));
   }
-  write_one({Scalar::string, 3}, Strings{"abc", "", "d"});
-  EXPECT_THAT(read_all<std::string>("out.h5:/v"), ElementsAre("abc", "", "d"));
+}
+
+TEST_F(Writing, StringsGetVariableLengthUnlessThatWouldCutThem) {
+  Strings many(30000, "abc");
+  many.back() = "";
+  for (const auto& [strings, bytes] : {std::pair(many, 0), std::pair(Strings{}, 0),
+                                       std::pair(Strings{"d", std::string("a\0b", 3)}, 3)}) {
+    write_one({Scalar::string, 3}, strings);
+    EXPECT_EQ(read_all<std::string>("out.h5:/v"), strings);
+    EXPECT_EQ(open_source("out.h5:/v").element().string_bytes, bytes);
+  }
 }
 
 TEST_F(Writing, NarrowsIdentitiesButNeverClampsAValue) {

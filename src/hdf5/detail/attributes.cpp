@@ -36,16 +36,12 @@ struct AttributeWriter {
       check(H5Awrite(attribute, type, values), "write an attribute");
   }
 
-  // Of variable length, which h5py reads as str.
   void write(const std::vector<std::string>& texts, const Shape& shape) const {
-    const Handle type(H5Tcopy(H5T_C_S1));
-    check(H5Tset_size(type, H5T_VARIABLE));
-    check(H5Tset_cset(type, H5T_CSET_UTF8));
     std::vector<const char*> pointers;
     pointers.reserve(texts.size());
     for (const std::string& text : texts)
       pointers.push_back(text.c_str());
-    write(type, shape, pointers.data());
+    write(text_type(), shape, pointers.data());
   }
 
   void operator()(const std::string& text) const { write({text}, {}); }
@@ -60,6 +56,13 @@ struct AttributeWriter {
 };
 
 } // namespace
+
+Handle text_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, H5T_VARIABLE));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
 
 bool has_attribute(hid_t object, const std::string& name) {
   return check(H5Aexists(object, name.c_str()), "read the attributes") > 0;

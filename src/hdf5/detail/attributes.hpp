@@ -18,6 +18,9 @@ std::vector<std::string> attribute_names(hid_t object);
 AttributeValues read_attribute(hid_t object, const std::string& name);
 void write_attribute(hid_t object, const Attribute& attribute);
 
+/// UTF-8 of variable length, which is what h5py makes of a str.
+Handle text_type();
+
 /// The text in one stored string of that type, without its padding.
 class StringFormat {
 public:

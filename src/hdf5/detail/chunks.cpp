@@ -56,6 +56,11 @@ public:
   }
 
   void read(const Box& box, const Field& field, std::byte* packed, Workspace& work) override {
+    // Unfiltered chunks of whole rows are stretches of the result, which HDF5 reads in place.
+    if (filters_.empty() && field.is_whole_record() && has_whole_rows(dataset_->chunk) &&
+        has_whole_rows(box.count))
+      return dataset_->read_box(box, dataset_->type, packed, box.count, work);
+
     const Target target{box, field, packed, strides_of(box.count, field.packed_bytes())};
     number_ = work.chunks.number_of(dataset_->label());
 
@@ -82,6 +87,10 @@ public:
   }
 
 private:
+  bool has_whole_rows(const Shape& count) const {
+    return std::equal(count.begin() + 1, count.end(), dataset_->shape.begin() + 1);
+  }
+
   Box chunks_under(const Box& box) const {
     Box chunks = box;
     for (std::size_t a = 0; a < box.start.size(); ++a) {

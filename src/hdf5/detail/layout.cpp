@@ -1,5 +1,6 @@
 #include "hdf5/detail/layout.hpp"
 
+#include "hdf5/detail/boxes.hpp"
 #include "hdf5/detail/convert.hpp"
 #include "hdf5/detail/field.hpp"
 
@@ -7,6 +8,23 @@
 
 namespace keyfold::hdf5 {
 namespace {
+
+Handle writing_access() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_fapl_sec2(access));
+  check(H5Pset_file_locking(access, false, true));
+  // The format of HDF5 1.8 is the oldest with room for a list of thousands of inputs.
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  check(H5Pset_alignment(access, 1 << 20, 4096));
+  return access;
+}
+
+Handle link_creation() {
+  Handle links(H5Pcreate(H5P_LINK_CREATE));
+  check(H5Pset_create_intermediate_group(links, 1));
+  check(H5Pset_char_encoding(links, H5T_CSET_UTF8));
+  return links;
+}
 
 Handle enum_type(Scalar scalar, const std::vector<EnumName>& names) {
   Handle type(H5Tenum_create(native_type(scalar)), "create an enum");
@@ -39,16 +57,14 @@ Handle stored_type(const Element& element) {
 Placement declare(hid_t file, const OutputDataset& dataset) {
   if (dataset.shape.size() > max_dimensions)
     fail("its ", dataset.shape.size(), " dimensions are past the limit of ", max_dimensions);
-  const Handle links(H5Pcreate(H5P_LINK_CREATE));
-  check(H5Pset_create_intermediate_group(links, 1));
-  check(H5Pset_char_encoding(links, H5T_CSET_UTF8));
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   check(H5Pset_layout(creation, H5D_CONTIGUOUS));
   check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
   check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
   check(H5Pset_obj_track_times(creation, false));
   const Handle created(H5Dcreate2(file, dataset.path.c_str(), stored_type(dataset.element),
-                                  make_space(dataset.shape), links, creation, H5P_DEFAULT),
+                                  make_space(dataset.shape), link_creation(), creation,
+                                  H5P_DEFAULT),
                        "create the dataset");
   for (const Attribute& attribute : dataset.attributes)
     write_attribute(created, attribute);
@@ -63,6 +79,48 @@ Placement declare(hid_t file, const OutputDataset& dataset) {
   return placement;
 }
 
+void unpad(hid_t file, const OutputDataset& dataset) {
+  const Handle padded(H5Dopen2(file, dataset.path.c_str(), H5P_DEFAULT), "open the dataset");
+  const Handle padded_type = stored_type(dataset.element);
+  const StringFormat format(padded_type);
+  const Handle type = text_type();
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_obj_track_times(creation, false));
+  Handle unpadded(H5Dcreate_anon(file, type, make_space(dataset.shape), creation, H5P_DEFAULT),
+                  "create the dataset");
+
+  const std::int64_t bytes = value_bytes(dataset.element);
+  bool holds_null = false;
+  const auto copy = [&](const Box& slab, std::int64_t) {
+    const Handle in_file = select_box(dataset.shape, slab);
+    const Handle in_memory = make_space(slab.count);
+    std::vector<std::string> texts(element_count(slab.count));
+    std::vector<const char*> pointers(texts.size());
+    std::vector<std::byte> stored(texts.size() * bytes);
+    check(H5Dread(padded, padded_type, in_memory, in_file, H5P_DEFAULT, stored.data()),
+          "read the strings");
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      texts[i] = format.text(&stored[i * bytes]);
+      pointers[i] = texts[i].c_str();
+      holds_null |= texts[i].find('\0') != std::string::npos;
+    }
+    if (!holds_null)
+      check(H5Dwrite(unpadded, type, in_memory, in_file, H5P_DEFAULT, pointers.data()),
+            "write the strings");
+  };
+  if (element_count(dataset.shape) > 0)
+    for_each_slab(whole(dataset.shape), (1 << 20) / (bytes + 40), copy);
+  if (holds_null)
+    return;
+
+  for (const Attribute& attribute : dataset.attributes)
+    write_attribute(unpadded, attribute);
+  check(H5Ldelete(file, dataset.path.c_str(), H5P_DEFAULT), "write the strings");
+  check(H5Olink(unpadded, file, dataset.path.c_str(), link_creation(), H5P_DEFAULT),
+        "write the strings");
+  check(H5Dclose(unpadded.release()), "write the strings");
+}
+
 } // namespace
 
 std::int64_t value_bytes(const Element& element) {
@@ -75,14 +133,8 @@ std::vector<Placement> write_layout(const std::string& file,
                                     const std::vector<OutputDataset>& datasets,
                                     const Attributes& root_attributes) {
   const Silence silence;
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_fapl_sec2(access));
-  check(H5Pset_file_locking(access, false, true));
-  // The format of HDF5 1.8 is the oldest with room for a list of thousands of inputs.
-  check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  check(H5Pset_alignment(access, 1 << 20, 4096));
-
-  Handle created(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "create the file");
+  Handle created(H5Fcreate(file.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, writing_access()),
+                 "create the file");
   for (const Attribute& attribute : root_attributes)
     write_attribute(created, attribute);
   std::vector<Placement> placements;
@@ -91,6 +143,16 @@ std::vector<Placement> write_layout(const std::string& file,
     placements.push_back(in_context(dataset.path, [&] { return declare(created, dataset); }));
   check(H5Fclose(created.release()), "write the file");
   return placements;
+}
+
+void unpad_strings(const std::string& file, const std::vector<OutputDataset>& datasets) {
+  if (datasets.empty())
+    return;
+  const Silence silence;
+  Handle opened(H5Fopen(file.c_str(), H5F_ACC_RDWR, writing_access()), "open the file");
+  for (const OutputDataset& dataset : datasets)
+    in_context(dataset.path, [&] { unpad(opened, dataset); });
+  check(H5Fclose(opened.release()), "write the file");
 }
 
 } // namespace keyfold::hdf5
