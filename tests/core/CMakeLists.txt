@@ -1,4 +1,22 @@
-keyfold_test_program(test_core SOURCES operators.cpp LIBRARIES test_main)
-keyfold_test(core COMMAND test_core --gtest_brief=1 LABELS core)
+set(kernel_tests properties.cpp)
 
+keyfold_test_program(test_core SOURCES ${kernel_tests} operators.cpp LIBRARIES test_main)
+keyfold_test(core COMMAND test_core --gtest_brief=1 LABELS core)
 add_custom_target(test_core_all DEPENDS test_core)
+
+# The GPU's tile kernels, on a CPU. Teams take all of the threads that there are.
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  keyfold_test_program(test_team_tiles SOURCES ${kernel_tests} LIBRARIES test_main)
+  target_compile_definitions(test_team_tiles PRIVATE KEYFOLD_TEST_TEAM_TILES)
+  add_dependencies(test_core_all test_team_tiles)
+  if(Kokkos_DEVICES MATCHES "OPENMP")
+    keyfold_test(team_tiles.2 COMMAND test_team_tiles --gtest_brief=1 LABELS core
+                 ENVIRONMENT OMP_NUM_THREADS=2 KEYFOLD_TEST_EFFORT=0.5)
+    foreach(threads 3 4 8)
+      keyfold_test(team_tiles.${threads} COMMAND test_team_tiles --gtest_brief=1 LABELS core
+                   ENVIRONMENT OMP_NUM_THREADS=${threads} KEYFOLD_TEST_EFFORT=0.2)
+    endforeach()
+  else()
+    keyfold_test(team_tiles COMMAND test_team_tiles --gtest_brief=1 LABELS core)
+  endif()
+endif()

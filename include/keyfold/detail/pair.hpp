@@ -9,7 +9,10 @@ struct Pair {
   First first;
   Rest rest;
 };
+
+template <class T>
+inline constexpr bool is_pair = false;
 template <class First, class Rest>
-Pair(First, Rest) -> Pair<First, Rest>;
+inline constexpr bool is_pair<Pair<First, Rest>> = true;
 
 } // namespace keyfold::detail

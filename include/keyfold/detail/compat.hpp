@@ -1,0 +1,92 @@
+#pragma once
+
+// The differences between Kokkos versions and between compilers.
+
+#include <Kokkos_Core.hpp>
+
+#include <mutex>
+#include <string>
+#include <type_traits>
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define KEYFOLD_PRAGMA(text) _Pragma(#text)
+#define KEYFOLD_UNROLL(count) KEYFOLD_PRAGMA(unroll(count))
+#else
+#define KEYFOLD_UNROLL(count)
+#endif
+
+#if KOKKOS_VERSION < 30700
+#define KEYFOLD_JOIN_VOLATILE volatile
+#else
+#define KEYFOLD_JOIN_VOLATILE
+#endif
+
+namespace keyfold::detail {
+
+template <class Exec>
+concept ExecutionSpace = Kokkos::is_execution_space<Exec>::value;
+
+template <class View>
+concept AnyView = Kokkos::is_view<View>::value;
+
+template <AnyView View>
+inline constexpr int view_rank = static_cast<int>(View::traits::rank);
+
+template <class Exec>
+inline constexpr bool is_cpu = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
+
+template <class Exec>
+inline constexpr bool is_serial =
+#ifdef KOKKOS_ENABLE_SERIAL
+    std::is_same_v<Exec, Kokkos::Serial>;
+#else
+    false;
+#endif
+
+template <class Exec>
+inline constexpr bool is_cuda =
+#ifdef KOKKOS_ENABLE_CUDA
+    std::is_same_v<Exec, Kokkos::Cuda>;
+#else
+    false;
+#endif
+
+template <class Exec>
+void fence(const Exec& exec, [[maybe_unused]] const std::string& label) {
+#if KOKKOS_VERSION >= 30500
+  exec.fence(label);
+#else
+  exec.fence();
+#endif
+}
+
+/// Before Kokkos 3.5, all Serial instances share one unlocked team scratch.
+template <class Exec>
+std::unique_lock<std::mutex> lock_team_scratch() {
+  if constexpr (is_serial<Exec> && KOKKOS_VERSION < 30500) {
+    static std::mutex mutex;
+    return std::unique_lock(mutex);
+  } else {
+    return {};
+  }
+}
+
+/// Names a scope for Kokkos Tools.
+class Region {
+public:
+  explicit Region(const char* label) : active_(Kokkos::Tools::profileLibraryLoaded()) {
+    if (active_)
+      Kokkos::Profiling::pushRegion(label);
+  }
+  ~Region() {
+    if (active_)
+      Kokkos::Profiling::popRegion();
+  }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+
+private:
+  bool active_;
+};
+
+} // namespace keyfold::detail

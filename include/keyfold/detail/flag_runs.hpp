@@ -1,0 +1,189 @@
+#pragma once
+
+// From keys to cuts: the only kernels that read a key.
+
+#include <keyfold/detail/cuts.hpp>
+#include <keyfold/detail/lines.hpp>
+#include <keyfold/detail/team.hpp>
+
+#include <bit>
+
+namespace keyfold::detail {
+
+/// Packs bytes that are 0 or 1 into the low bits of a word, with one multiplication.
+template <class Bytes>
+KOKKOS_FORCEINLINE_FUNCTION Word pack_flags(Bytes bytes) {
+  static_assert(std::endian::native == std::endian::little);
+  if constexpr (sizeof(Bytes) == 4)
+    return (bytes * 0x10204080U) >> 28;
+  else
+    return static_cast<Word>((bytes * 0x0102040810204080U) >> 56);
+}
+
+/// The end flags of the rows from `first` on, found by one thread.
+template <class Keys, class Equal>
+KOKKOS_FORCEINLINE_FUNCTION Word flag_word(const Keys& keys, const Equal& equal, std::int64_t first,
+                                           std::int64_t rows) {
+  Word word = 0;
+  for (int bit = 0; bit < word_rows && first + bit < rows; ++bit) {
+    const std::int64_t row = first + bit;
+    if (row + 1 == rows || !equal(keys.load(row), keys.load(row + 1)))
+      word |= Word{1} << bit;
+  }
+  return word;
+}
+
+/// Flags the last row of each run in a block of rows, and counts them.
+template <class Exec, class Keys, class Equal>
+struct FlagRuns {
+  static constexpr int threads = tuning<Exec>.team_size;
+  static constexpr int padded_word = word_rows / sizeof(Word) + 1; // 32 flag bytes and a gap
+
+  struct Scratch {
+    Word* flags;
+    int* counts;
+    KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
+        : flags(arena.take<Word>(block_words * padded_word)),
+          counts(arena.take<int>(scan_items<Exec, false>(team_size))) {}
+  };
+
+  Keys lines;
+  Equal equal;
+  std::int64_t rows;
+  Word* ends;
+  std::int64_t* counts;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, const Scratch& scratch,
+                                  std::int64_t block) const {
+    const Seat<threads, false> seat(team);
+    const auto keys = lines.at({});
+    const std::int64_t begin = block * block_rows;
+    const bool is_last = begin + block_rows >= rows;
+    auto* const bytes = reinterpret_cast<unsigned char*>(scratch.flags);
+    if (!is_last) {
+      if (const auto* packed = keys.packed(); packed != nullptr)
+        compare(seat, bytes, [first = packed + begin](int row) { return first[row]; });
+      else
+        compare(seat, bytes, [&](int row) { return keys.load(begin + row); });
+      team.team_barrier();
+    }
+
+    int count = 0;
+    for (int word = seat.rank(); word < block_words; word += seat.threads()) {
+      const Word flags = is_last ? flag_word(keys, equal, begin + word * word_rows, rows)
+                                 : packed_word(scratch, word);
+      ends[block * block_words + word] = flags;
+      count += count_set(flags);
+    }
+    const int total = team_scan(team, seat, AddCounts{}, count, scratch.counts).total;
+    if (seat.rank() == 0)
+      counts[block] = total;
+    team.team_barrier();
+  }
+
+  /// One byte for each row: in coalesced sweeps by a team, or in a loop that a CPU vectorises.
+  template <class Key>
+  KOKKOS_FORCEINLINE_FUNCTION void compare(const Seat<threads, false>& seat,
+                                           unsigned char* __restrict bytes, Key key) const {
+    if constexpr (threads == 1) {
+      for (int row = 0; row < block_rows; ++row)
+        bytes[row] = !equal(key(row), key(row + 1));
+    } else {
+      KEYFOLD_UNROLL(16)
+      for (int sweep = 0; sweep < divide_up(block_rows, seat.threads()); ++sweep)
+        if (const unsigned row = sweep * seat.threads() + seat.rank();
+            threads > 0 || row < block_rows)
+          bytes[row + row / word_rows * sizeof(Word)] = !equal(key(row), key(row + 1));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Word packed_word(const Scratch& scratch, int word) {
+    Word flags = 0;
+    if constexpr (threads == 1) {
+      std::uint64_t bytes[4];
+      memcpy(bytes, scratch.flags + word * (padded_word - 1), sizeof bytes);
+      for (int i = 0; i < 4; ++i)
+        flags |= pack_flags(bytes[i]) << (8 * i);
+    } else {
+      for (int i = 0; i < 8; ++i)
+        flags |= pack_flags(scratch.flags[word * padded_word + i]) << (4 * i);
+    }
+    return flags;
+  }
+};
+
+/// Flags the runs of keys that are shaped like the values, one word for each thread.
+template <class Keys, class Equal>
+struct FlagRunsOfLines {
+  Keys keys;
+  Equal equal;
+  Shape shape;
+  bool adjacent;
+  std::int64_t words_per_line;
+  Word* ends;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t task) const {
+    const std::int64_t line = adjacent ? task % shape.lines : task / words_per_line;
+    const std::int64_t word = adjacent ? task / shape.lines : task % words_per_line;
+    ends[line * words_per_line + word] =
+        flag_word(keys.at(shape.position(line)), equal, word * word_rows, shape.length);
+  }
+};
+
+/// Turns the number of ends in each block into the number before it.
+struct SumCounts {
+  std::int64_t* counts;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t block, std::int64_t& before, bool final) const {
+    const std::int64_t own = counts[block];
+    if (final)
+      counts[block] = before;
+    before += own;
+  }
+};
+
+struct EqualKeys {
+  template <class Key>
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(const Key& a, const Key& b) const {
+    return a == b;
+  }
+};
+
+/// The cuts of a vector of keys, in the work space, with `counts` not yet summed.
+template <class Exec, class Keys, class Equal>
+Cuts flag_runs(const Exec& exec, const Keys& keys, std::int64_t rows, const Equal& equal,
+               const Workspace& workspace) {
+  const std::int64_t blocks = rows / block_rows + 1; // so that `rows` itself lies in one
+  auto* const ends = reserve<Word>(workspace, Buffer::ends, exec, blocks * block_words);
+  auto* const counts = reserve<std::int64_t>(workspace, Buffer::counts, exec, blocks);
+  launch_teams("keyfold::runs::flag", exec, blocks,
+               FlagRuns<Exec, Keys, Equal>{keys, equal, rows, ends, counts});
+  return {.ends = ends, .counts = counts, .flagged_rows = rows, .live_rows = rows};
+}
+
+/// The grouping of a vector of keys, in the work space. Waits for the number of runs.
+template <class Exec, class Keys, class Equal>
+Grouping group_runs(const Exec& exec, const Keys& keys, std::int64_t rows, const Equal& equal,
+                    const Workspace& workspace) {
+  const Cuts cuts = flag_runs(exec, keys, rows, equal, workspace);
+  std::int64_t runs = 0;
+  Kokkos::parallel_scan("keyfold::runs::count", range_policy(exec, rows / block_rows + 1),
+                        SumCounts{const_cast<std::int64_t*>(cuts.counts)}, runs);
+  return {.cuts = cuts, .rows = rows, .groups = runs, .pieces = runs, .workspace = workspace};
+}
+
+template <class Exec, class Keys, class Equal>
+Cuts flag_runs_of_lines(const Exec& exec, const Keys& keys, const Shape& shape, bool adjacent,
+                        const Equal& equal, const Workspace& workspace) {
+  const std::int64_t words = divide_up(shape.length, word_rows);
+  auto* const ends = reserve<Word>(workspace, Buffer::ends, exec, words * shape.lines);
+  launch_range("keyfold::runs::flag_lines", exec, words * shape.lines,
+               FlagRunsOfLines<Keys, Equal>{keys, equal, shape, adjacent, words, ends});
+  return {.ends = ends,
+          .words_per_line = words,
+          .flagged_rows = shape.length,
+          .live_rows = shape.length};
+}
+
+} // namespace keyfold::detail

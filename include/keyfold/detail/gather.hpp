@@ -1,0 +1,98 @@
+#pragma once
+
+#include <keyfold/detail/cuts.hpp>
+#include <keyfold/detail/lines.hpp>
+#include <keyfold/detail/team.hpp>
+
+namespace keyfold::detail {
+
+/// Lines whose values are their row numbers.
+struct RowNumbers {
+  std::int64_t first = 0;
+  KOKKOS_FUNCTION const RowNumbers& at(const Position& /*position*/) const { return *this; }
+  KOKKOS_FUNCTION std::int64_t load(std::int64_t row) const { return first + row; }
+};
+
+/// Copies the item in the first row of each run that follows an end in a block of rows.
+template <class Exec, class Source, class Item>
+struct GatherFirstRows {
+  static constexpr int threads = tuning<Exec>.team_size;
+
+  struct Scratch {
+    std::uint16_t* rows;
+    int* counts;
+    KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
+        : rows(arena.take<std::uint16_t>(team_size * (word_rows + 2))),
+          counts(arena.take<int>(scan_items<Exec, false>(team_size))) {}
+  };
+
+  Cuts cuts; ///< with no end on the last row that may be read
+  Source source;
+  Item* out;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, const Scratch& scratch,
+                                  std::int64_t block) const {
+    const Seat<threads, false> seat(team);
+    const auto items = source.at({});
+    if (block == 0 && seat.rank() == 0)
+      out[0] = items.load(0);
+
+    Item* next = out + 1 + cuts.counts[block];
+    for (int first = 0; first < block_words; first += seat.threads()) {
+      const std::int64_t begin = block * block_rows + first * word_rows;
+      Word ends =
+          first + seat.rank() < block_words ? cuts.ends_from(begin + seat.rank() * word_rows) : 0;
+      if constexpr (threads == 1) {
+        if (ends == full_word)
+          for (int row = 1; row <= word_rows; ++row)
+            *next++ = items.load(begin + row);
+        else
+          for (; ends != 0; ends &= ends - 1)
+            *next++ = items.load(begin + first_set(ends) + 1);
+      } else {
+        // List the rows in scratch, so that the team reads and writes them in order.
+        const auto runs = team_scan(team, seat, AddCounts{}, count_set(ends), scratch.counts);
+        for (int run = runs.before; ends != 0; ends &= ends - 1)
+          scratch.rows[cell(run++)] = seat.rank() * word_rows + first_set(ends) + 1;
+        team.team_barrier();
+        copy_listed(seat, scratch, items, begin, runs.total, next);
+        next += runs.total;
+        team.team_barrier();
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static unsigned cell(unsigned run) {
+    return run + run / word_rows * 2;
+  }
+
+  template <class Items>
+  KOKKOS_FORCEINLINE_FUNCTION static void copy_listed(const Seat<threads, false>& seat,
+                                                      const Scratch& scratch, const Items& items,
+                                                      std::int64_t begin, int count, Item* to) {
+    constexpr int ahead = 8;
+    for (int first = seat.rank(); first < count; first += ahead * seat.threads()) {
+      Item loaded[ahead] = {};
+      KEYFOLD_UNROLL(ahead)
+      for (int i = 0; i < ahead; ++i)
+        if (const int run = first + i * seat.threads(); run < count)
+          loaded[i] = items.load(begin + scratch.rows[cell(run)]);
+      KEYFOLD_UNROLL(ahead)
+      for (int i = 0; i < ahead; ++i)
+        if (const int run = first + i * seat.threads(); run < count)
+          to[run] = loaded[i];
+    }
+  }
+};
+
+/// Copies the item of row 0, and of each row below `rows` that follows an end.
+template <class Exec, class Source, class Item>
+void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Source& source,
+                       Item* out) {
+  cuts.flagged_rows = rows - 1;
+  launch_teams("keyfold::runs::gather", exec, divide_up(rows, block_rows),
+               GatherFirstRows<Exec, Source, Item>{cuts, source, out});
+}
+
+} // namespace keyfold::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <keyfold/detail/bits.hpp>
+#include <keyfold/detail/compat.hpp>
+
+#include <cstdint>
+
+namespace keyfold::detail {
+
+/// A team's size on this instance, given one from the tuning.
+template <class Exec>
+int team_size_on(const Exec& exec, int tuned) {
+  return tuned > 0 ? tuned : exec.concurrency();
+}
+
+/// Carves arrays out of team scratch or, given no memory, adds up how much they need. A kernel thus
+/// lays out its scratch once, in the constructor of its `Scratch`.
+class ScratchArena {
+public:
+  static constexpr int alignment = 16;
+
+  KOKKOS_FUNCTION explicit ScratchArena(char* memory = nullptr) : memory_(memory) {}
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T* take(int count) {
+    static_assert(alignof(T) <= alignment, "keyfold: values and states may be aligned to 16 bytes");
+    T* const items = memory_ == nullptr ? nullptr : reinterpret_cast<T*>(memory_ + bytes_);
+    bytes_ += divide_up(count * sizeof(T), alignment) * alignment;
+    return items;
+  }
+
+  KOKKOS_FUNCTION int bytes() const { return bytes_; }
+
+private:
+  char* memory_;
+  int bytes_ = 0;
+};
+
+template <class Kernel, int Level>
+struct TeamLaunch {
+  Kernel kernel;
+  std::int64_t first_task;
+  int scratch_bytes;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    constexpr int alignment = ScratchArena::alignment;
+    auto* memory =
+        static_cast<char*>(team.team_scratch(Level).get_shmem(scratch_bytes + alignment, Level));
+    memory += -reinterpret_cast<std::uintptr_t>(memory) % alignment;
+#ifdef __CUDA_ARCH__
+    if constexpr (Level == 0) {
+      __builtin_assume(memory != nullptr);
+      __builtin_assume(__isShared(memory)); // or else each access is by a slower, generic address
+    }
+#endif
+    ScratchArena arena(memory);
+    kernel(
+        team,
+        typename Kernel::Scratch(arena, Kernel::threads > 0 ? Kernel::threads : team.team_size()),
+        first_task + team.league_rank());
+  }
+};
+
+/// Calls `kernel(team, scratch, task)` for each task, on teams of `Kernel::threads`.
+template <class Exec, class Kernel>
+void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const Kernel& kernel) {
+  const int threads = team_size_on(exec, Kernel::threads);
+  ScratchArena arena;
+  [[maybe_unused]] const typename Kernel::Scratch measured(arena, threads);
+
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Kernel::threads>>;
+  constexpr std::int64_t largest_league = 1 << 30; // it is an `int`
+  // On a CPU both levels are the same memory, and the second has room for large states.
+  constexpr int level = is_cpu<Exec> ? 1 : 0;
+  const auto lock = lock_team_scratch<Exec>();
+  for (std::int64_t first = 0; first < tasks; first += largest_league) {
+    Policy policy(exec, static_cast<int>(lesser(tasks - first, largest_league)), threads);
+    policy.set_scratch_size(level, Kokkos::PerTeam(arena.bytes() + ScratchArena::alignment));
+    // Without the hint, CUDA passes a large functor through constant memory and the host waits.
+    Kokkos::parallel_for(label,
+                         Kokkos::Experimental::require(
+                             policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                         TeamLaunch<Kernel, level>{kernel, first, arena.bytes()});
+  }
+}
+
+template <class Exec>
+auto range_policy(const Exec& exec, std::int64_t count) {
+  return Kokkos::Experimental::require(
+      Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, count),
+      Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+}
+
+/// Calls `kernel(i)` for each i below `count`.
+template <class Exec, class Kernel>
+void launch_range(const char* label, const Exec& exec, std::int64_t count, const Kernel& kernel) {
+  if (count > 0)
+    Kokkos::parallel_for(label, range_policy(exec, count), kernel);
+}
+
+} // namespace keyfold::detail

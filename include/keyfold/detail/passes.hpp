@@ -1,0 +1,123 @@
+#pragma once
+
+// Chooses the kernels for a pass and launches them.
+
+#include <keyfold/detail/carries.hpp>
+#include <keyfold/detail/reduce_cpu.hpp>
+#include <keyfold/detail/reduce_tiles.hpp>
+#include <keyfold/detail/scan_cpu.hpp>
+#include <keyfold/detail/scan_tiles.hpp>
+#include <keyfold/detail/short_lines.hpp>
+#include <keyfold/detail/sink.hpp>
+
+namespace keyfold::detail {
+
+template <class Exec, class Pass>
+struct ReduceKernels {
+  static constexpr bool teams = tuning<Exec>.team_tiles;
+  using OneLine =
+      std::conditional_t<teams, ReduceTiles<Exec, Pass, false>, ReduceLineOnCpu<Exec, Pass>>;
+  using AdjacentLines =
+      std::conditional_t<teams, ReduceTiles<Exec, Pass, true>, ReduceBundleOnCpu<Exec, Pass>>;
+};
+
+template <class Exec, class Pass>
+struct ScanKernels {
+  static constexpr bool teams = tuning<Exec>.team_tiles;
+  using OneLine =
+      std::conditional_t<teams, ScanTiles<Exec, Pass, false>, ScanLineOnCpu<Exec, Pass>>;
+  using AdjacentLines =
+      std::conditional_t<teams, ScanTiles<Exec, Pass, true>, ScanBundleOnCpu<Exec, Pass>>;
+};
+
+/// Sets a pass's schedule, and gives it carries if it needs them.
+template <class Kernels, class Exec, class Pass>
+void schedule_pass(const Exec& exec, Pass& pass, bool has_edges, const Workspace& workspace,
+                   int teams = tuning<Exec>.teams) {
+  using Size = typename Kernels::OneLine::Size;
+  Workload work{
+      .shape = pass.shape, .adjacent = pass.adjacent, .needs_spans = has_edges, .teams = teams};
+  if constexpr (tuning<Exec>.team_tiles) {
+    work.threads = team_size_on(exec, Size::threads);
+    work.tile_items = work.threads * Size::stretch;
+    work.most_columns = tuning<Exec>.most_columns;
+  } else {
+    work.adjacent = work.adjacent && !pass.cuts.differ_by_line();
+    work.most_columns = Size::columns;
+  }
+  pass.schedule = make_schedule(tuning<Exec>, work);
+  if (pass.schedule.spans > 1 || has_edges)
+    pass.carries = reserve<Carry<typename Pass::State>>(workspace, Buffer::carries, exec,
+                                                        pass.shape.lines * pass.schedule.spans);
+}
+
+template <class Kernels, class Exec, class Pass, class... Step>
+void launch_spans(const char* label, const Exec& exec, const Pass& pass, Step... step) {
+  if (pass.schedule.method == Method::one_line)
+    launch_teams(label, exec, pass.schedule.tasks(), typename Kernels::OneLine{pass, step...});
+  else
+    launch_teams(label, exec, pass.schedule.tasks(),
+                 typename Kernels::AdjacentLines{pass, step...});
+}
+
+/// Many whole lines that lie end to end are one long line with a cut every so many rows, which
+/// teams read in full tiles however short the lines are.
+template <class Exec, class Pass, class Out>
+void concatenate_lines(Pass& pass, Out& out, std::int64_t out_length) {
+  const Shape shape = pass.shape;
+  if (!tuning<Exec>.team_tiles || pass.cuts.ends != nullptr || pass.cuts.differ_by_line() ||
+      pass.cuts.live_rows != shape.length || pass.cuts.period != shape.length ||
+      !pass.values.can_concatenate(shape, shape.length) || !out.can_concatenate(shape, out_length))
+    return;
+  pass.values.concatenate(shape.length);
+  out.concatenate(out_length);
+  pass.shape = {shape.length * shape.lines, 1, 1, 1};
+  pass.cuts = Cuts::every(shape.length, pass.shape.length);
+  pass.adjacent = false;
+}
+
+template <class Exec, class Pass>
+void reduce_pass(const Exec& exec, Pass pass, const Workspace& workspace,
+                 const Edges<typename Pass::State>& edges = {}) {
+  using Kernels = ReduceKernels<Exec, Pass>;
+  if (pass.shape.lines == 0)
+    return;
+  if (!edges.any())
+    concatenate_lines<Exec>(pass, pass.output.out, 1);
+  schedule_pass<Kernels>(exec, pass, edges.any(), workspace);
+  if (pass.schedule.method == Method::thread_per_line)
+    return launch_range("keyfold::reduce::lines", exec, pass.shape.lines,
+                        ReduceShortLines<Pass>{pass});
+  launch_spans<Kernels>("keyfold::reduce::spans", exec, pass);
+  if (pass.carries != nullptr)
+    join_carries<true>(exec, pass, edges);
+}
+
+/// The first half of a scan: schedules it and finds the tail of each span.
+template <class Exec, class Pass>
+void begin_scan(const Exec& exec, Pass& pass, bool has_edges, const Workspace& workspace) {
+  using Kernels = ScanKernels<Exec, Pass>;
+  if (pass.shape.lines == 0)
+    return;
+  if (!has_edges)
+    concatenate_lines<Exec>(pass, pass.output, pass.shape.length);
+  // With one thread there is nothing to gain from spans, and a second reading to lose.
+  const bool whole_lines = is_serial<Exec> && !tuning<Exec>.team_tiles && !has_edges;
+  schedule_pass<Kernels>(exec, pass, has_edges, workspace, whole_lines ? 1 : tuning<Exec>.teams);
+  if (pass.carries != nullptr)
+    launch_spans<Kernels>("keyfold::scan::tails", exec, pass, ScanStep::find_tails);
+}
+
+template <class Exec, class Pass>
+void finish_scan(const Exec& exec, const Pass& pass, bool exclusive,
+                 const Edges<typename Pass::State>& edges = {}) {
+  if (pass.schedule.method == Method::thread_per_line)
+    return launch_range("keyfold::scan::lines", exec, pass.shape.lines,
+                        ScanShortLines<Pass>{pass, exclusive});
+  if (pass.carries != nullptr)
+    join_carries<false>(exec, pass, edges);
+  launch_spans<ScanKernels<Exec, Pass>>("keyfold::scan::spans", exec, pass,
+                                        exclusive ? ScanStep::exclusive : ScanStep::inclusive);
+}
+
+} // namespace keyfold::detail

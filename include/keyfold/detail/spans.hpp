@@ -1,0 +1,147 @@
+#pragma once
+
+// Work is cut by rows, never by groups: each team takes an equal span of one line, or of a few
+// adjacent ones. It finishes the pieces that lie inside and leaves a carry for the two at its ends.
+
+#include <keyfold/detail/cuts.hpp>
+#include <keyfold/detail/launch.hpp>
+#include <keyfold/detail/lines.hpp>
+
+#include <numeric>
+
+namespace keyfold::detail {
+
+enum class Method {
+  thread_per_line, ///< lines are short, or there are enough of them to go round
+  one_line,        ///< each team takes a span of one line
+  adjacent_lines   ///< each team takes a span of `columns` lines
+};
+
+/// One team's share.
+struct Span {
+  std::int64_t index;
+  std::int64_t begin;
+  std::int64_t end;
+  std::int64_t bundle; ///< which `columns` lines
+};
+
+struct Schedule {
+  Method method = Method::thread_per_line;
+  int columns = 1;
+  std::int64_t bundles = 0;
+  std::int64_t spans = 1; ///< in each line
+  std::int64_t span_rows = 0;
+
+  std::int64_t tasks() const { return bundles * spans; }
+
+  /// Consecutive tasks take the same rows of other lines, which often share cache lines.
+  KOKKOS_FORCEINLINE_FUNCTION Span span(std::int64_t task, std::int64_t length) const {
+    const std::int64_t index = bundles == 1 ? task : spans == 1 ? 0 : task / bundles;
+    const std::int64_t begin = index * span_rows;
+    return {index, begin, lesser(begin + span_rows, length), task - index * bundles};
+  }
+};
+
+/// What a schedule depends on.
+struct Workload {
+  Shape shape;
+  bool adjacent;              ///< neighbouring lines are closer in memory than neighbouring rows
+  bool needs_spans;           ///< for their carries, even if there is just one
+  int teams;                  ///< to aim for
+  int threads = 1;            ///< in a team
+  int tile_items = word_rows; ///< values that a team takes in one step
+  int most_columns = 1;
+};
+
+inline Schedule make_schedule(const Tuning& tuning, const Workload& work) {
+  const Shape& shape = work.shape;
+  Schedule schedule;
+  if (tuning.team_tiles) {
+    // Lines too short to fill a tile share one, however they lie.
+    const std::int64_t wanted = work.adjacent
+                                    ? 2 * shape.inner - 1
+                                    : work.tile_items / greater<std::int64_t>(shape.length, 1);
+    schedule.columns = lesser(power_of_two_within(lesser(wanted, 2 * shape.lines - 1)),
+                              lesser(work.most_columns, work.threads & -work.threads));
+    schedule.bundles = divide_up(shape.lines, schedule.columns);
+  } else {
+    if (work.adjacent && shape.inner >= 8)
+      schedule.columns = static_cast<int>(lesser<std::int64_t>(shape.inner, work.most_columns));
+    schedule.bundles = shape.lines / shape.inner * divide_up(shape.inner, schedule.columns);
+  }
+
+  const bool is_short =
+      shape.length <= tuning.short_line && (tuning.team_tiles || schedule.columns == 1);
+  if (!work.needs_spans && (is_short || (work.adjacent && shape.lines >= tuning.many_lines)))
+    return {};
+  schedule.method = schedule.columns > 1 ? Method::adjacent_lines : Method::one_line;
+
+  std::int64_t unit = std::lcm(greater(work.tile_items / schedule.columns, 1), word_rows);
+  const std::int64_t rows =
+      greater<std::int64_t>(divide_up(shape.length, divide_up(work.teams, schedule.bundles)),
+                            divide_up(tuning.least_span, schedule.columns));
+  if (rows >= block_rows && block_rows % unit == 0)
+    unit = block_rows; // where the pieces are already counted
+  schedule.span_rows = divide_up(rows, unit) * unit;
+  schedule.spans = greater<std::int64_t>(divide_up(shape.length, schedule.span_rows), 1);
+  return schedule;
+}
+
+/// The state of the rows since the last end of a piece, and whether there was one.
+template <class State>
+struct Tail {
+  State state;
+  bool cut;
+};
+
+/// Tails are a monoid too. This one step takes states from thread to thread, from span to span and
+/// from rank to rank.
+template <class Op>
+struct JoinTails {
+  using Item = Tail<typename Op::State>;
+  const Op& op;
+
+  KOKKOS_FORCEINLINE_FUNCTION Item identity() const { return {op.identity(), false}; }
+  KOKKOS_FORCEINLINE_FUNCTION Item combine(const Item& a, const Item& b) const {
+    if (b.cut)
+      return b;
+    return {op.combine(a.state, b.state), a.cut};
+  }
+};
+
+/// What a team leaves of one span of one line.
+template <class State>
+struct Carry {
+  State head;         ///< a reduction: up to the span's first end. A scan: what flows into the span
+  State tail;         ///< after the span's last end
+  std::int64_t piece; ///< the first that ends in the span; negative if none does
+};
+
+/// A scan takes two passes over the spans, with their carries joined in between.
+enum class ScanStep {
+  find_tails, ///< reads only the rows after each span's last end: with short runs, next to nothing
+  inclusive,
+  exclusive
+};
+
+/// All that a kernel needs to fold the values of one call.
+template <class Op, class Values, class Output>
+struct Pass {
+  using State = typename Op::State;
+
+  Op op;
+  Values values;
+  Output output;
+  Shape shape;
+  bool adjacent; ///< neighbouring lines are closer in memory than neighbouring rows
+  Cuts cuts;
+  std::int64_t first_row = 0; ///< the index that operators are told for row 0
+  Schedule schedule{};
+  Carry<State>* carries = nullptr; ///< null if every line is one span, closed at both ends
+
+  KOKKOS_FORCEINLINE_FUNCTION Carry<State>& carry(std::int64_t line, std::int64_t span) const {
+    return carries[line * schedule.spans + span];
+  }
+};
+
+} // namespace keyfold::detail

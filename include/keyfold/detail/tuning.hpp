@@ -1,0 +1,82 @@
+#pragma once
+
+// Every number that is there for speed alone. Results depend on these and on the input's shape,
+// never on the device's size or on the number of host threads.
+
+#include <keyfold/detail/compat.hpp>
+
+#include <cstdint>
+
+namespace keyfold::detail {
+
+/// Groups are counted once for each block of rows.
+inline constexpr int block_words = 128;
+inline constexpr int block_rows = 32 * block_words;
+
+struct Tuning {
+  bool team_tiles;         ///< the threads of a team share a tile; otherwise teams have one thread
+  int team_size;           ///< 0: all threads of the instance
+  int join_team_size;      ///< the same, for the kernel that joins carries
+  int thread_bytes;        ///< of values that one thread holds in a tile
+  int staging_bytes;       ///< of team scratch for finished groups
+  int most_columns;        ///< adjacent lines that one team takes together
+  int short_line;          ///< lines of up to this many rows get one thread each...
+  std::int64_t many_lines; ///< ...and so do this many adjacent lines, of any length
+  int teams;               ///< to aim for in a launch; each leaves one carry for each of its lines
+  int least_span;          ///< values for one team, below which splitting does not pay
+};
+
+inline constexpr Tuning gpu_tuning{.team_tiles = true,
+                                   .team_size = 128,
+                                   .join_team_size = 512,
+                                   .thread_bytes = 128,
+                                   .staging_bytes = 8192,
+                                   .most_columns = 32,
+                                   .short_line = 32,
+                                   .many_lines = 1 << 18,
+                                   .teams = 4096,
+                                   .least_span = 4096};
+
+#ifdef KEYFOLD_TEST_TEAM_TILES
+// The GPU's kernels on a CPU, so small that a few thousand rows cross every kind of edge.
+inline constexpr Tuning cpu_tuning{.team_tiles = true,
+                                   .team_size = 0,
+                                   .join_team_size = 0,
+                                   .thread_bytes = 64,
+                                   .staging_bytes = 64,
+                                   .most_columns = 4,
+                                   .short_line = 4,
+                                   .many_lines = 64,
+                                   .teams = 24,
+                                   .least_span = 64};
+#else
+inline constexpr Tuning cpu_tuning{.team_tiles = false,
+                                   .team_size = 1,
+                                   .join_team_size = 1,
+                                   .thread_bytes = 4096,
+                                   .staging_bytes = 16384,
+                                   .most_columns = 1024,
+                                   .short_line = 32,
+                                   .many_lines = INT64_MAX,
+                                   .teams = 1024,
+                                   .least_span = 16384};
+#endif
+
+template <class Exec>
+inline constexpr Tuning tuning = is_cpu<Exec> ? cpu_tuning : gpu_tuning;
+
+/// The greatest power of two up to `limit`, and at least 1.
+KOKKOS_FUNCTION constexpr int power_of_two_within(std::int64_t limit) {
+  int power = 1;
+  while (2 * std::int64_t{power} <= limit)
+    power *= 2;
+  return power;
+}
+
+/// Teams shrink for large items, so that one for each thread fits in scratch.
+constexpr int threads_for(int team_size, std::size_t item_bytes) {
+  const int fitting = power_of_two_within(16384 / item_bytes);
+  return team_size <= 32 || team_size <= fitting ? team_size : fitting < 32 ? 32 : fitting;
+}
+
+} // namespace keyfold::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+// Everything that needs Kokkos alone.
+
+#include <keyfold/broadcast.hpp>
+#include <keyfold/computed.hpp>
+#include <keyfold/error.hpp>
+#include <keyfold/half.hpp>
+#include <keyfold/operators.hpp>
+#include <keyfold/reduce.hpp>
+#include <keyfold/reduce_many.hpp>
+#include <keyfold/runs.hpp>
+#include <keyfold/scan.hpp>
+#include <keyfold/segments.hpp>
+#include <keyfold/workspace.hpp>
