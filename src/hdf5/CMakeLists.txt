@@ -1,5 +1,11 @@
-# Only HDF5's serial interface is used, so either flavour will do. A parallel one's header wants MPI's.
+# FindHDF5 fails on a library that is not called libhdf5, such as Debian's libhdf5_openmpi, unless
+# this is defined. It only places the target hdf5::hdf5, which we do not use.
+if(NOT DEFINED HDF5_C_LIBRARY)
+  set(HDF5_C_LIBRARY "")
+endif()
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+
+# Only HDF5's serial interface is used, so either flavour will do. A parallel one's header wants MPI's.
 add_library(keyfold_hdf5_library INTERFACE)
 target_link_libraries(keyfold_hdf5_library INTERFACE HDF5::HDF5)
 if(HDF5_IS_PARALLEL)
