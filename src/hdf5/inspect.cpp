@@ -103,9 +103,12 @@ private:
       entries.push_back({path, to_string(dataset.shape), "", storage_text(dataset), notes});
       add_values(path, dataset.type);
     } else if (H5Iget_type(at.object) == H5I_GROUP) {
-      const bool constant = is_constant_record(at.object);
-      if (constant || is_categorical(at.object)) {
-        entries.push_back({path, "", "", constant ? "constant" : "categorical", notes});
+      const std::string kind = is_constant_record(at.object) ? "constant"
+                               : is_categorical(at.object)   ? "categorical"
+                               : is_nullable(at.object)      ? "nullable"
+                                                             : "";
+      if (!kind.empty()) {
+        entries.push_back({path, "", "", kind, notes});
         attempt(path, [&] { describe_last(); });
       } else if (link) {
         entries.push_back({.path = path, .type = "group", .notes = notes});

@@ -44,6 +44,20 @@ TEST_F(Conventions, AnnDataCategoricalIsAnEnum) {
   EXPECT_THAT(missing, ElementsAre(0, 1, 0));
 }
 
+TEST_F(Conventions, AnnDataMaskMarksMissingValues) {
+  {
+    const Handle file = create_file("a.h5ad");
+    write_attribute(make_group(file, "age"), {"encoding-type", "nullable-integer"});
+    put(file, "age/values", Integers{30, 1, 50});
+    put(file, "age/mask", Marks{0, 1, 0});
+  }
+  Doubles ages(3);
+  Marks missing(3);
+  EXPECT_EQ(open_source("a.h5ad:/age").read(whole({3}), ages.data(), missing.data()), 1);
+  EXPECT_THAT(ages, ElementsAre(30, IsNan(), 50));
+  EXPECT_THAT(missing, ElementsAre(0, 1, 0));
+}
+
 TEST_F(Conventions, PlaceholdersAreNotData) {
   {
     const Handle file = create_file("a.h5");

@@ -103,6 +103,16 @@ TEST_F(Types, ComplexNumbersOfH5pyAndMatlab) {
   }
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+TEST_F(Types, ComplexNumbersOfHdf5Itself) {
+  using Complex = std::complex<double>;
+  const std::vector<Complex> values{{1, 2}, {3, 4}};
+  put(create_file("a.h5"), "z", H5T_COMPLEX_IEEE_F32BE, {2}, values.data(), H5P_DEFAULT,
+      Handle(H5Tcomplex_create(H5T_NATIVE_DOUBLE)));
+  EXPECT_EQ(read_all<Complex>("a.h5:/z"), values);
+}
+#endif
+
 TEST_F(Types, MembersNestedAndInArrays) {
   struct Hit {
     std::int16_t channel;

@@ -38,6 +38,10 @@ bool is_categorical(hid_t group) {
   return read_attribute(group, "encoding-type").text() == "categorical";
 }
 
+bool is_nullable(hid_t group) {
+  return read_attribute(group, "encoding-type").text().starts_with("nullable-");
+}
+
 std::optional<Shape> stand_in_shape(hid_t dataset) {
   return is_set(dataset, "MATLAB_empty") ? std::optional(Shape{0}) : std::nullopt;
 }

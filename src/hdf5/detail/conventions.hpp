@@ -12,6 +12,9 @@ bool is_constant_record(hid_t group);
 /// An AnnData group of `codes` into `categories`.
 bool is_categorical(hid_t group);
 
+/// An AnnData group of `values` and a `mask` that marks the missing ones.
+bool is_nullable(hid_t group);
+
 /// The shape that a dataset stands for, when that is not its own: MATLAB stores an empty array as
 /// the list of its extents.
 std::optional<Shape> stand_in_shape(hid_t dataset);

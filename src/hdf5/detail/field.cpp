@@ -226,7 +226,8 @@ void Field::describe_enum(const Handle& type) {
   }
   std::sort(element_.names.begin(), element_.names.end(),
             [](const EnumName& a, const EnumName& b) { return a.value < b.value; });
-  if (part_bytes_ == 1 && element_.names == std::vector<EnumName>{{"FALSE", 0}, {"TRUE", 1}})
+  const std::vector<EnumName> h5py_bool{{"FALSE", 0}, {"TRUE", 1}};
+  if (part_bytes_ == 1 && element_.names == h5py_bool)
     element_ = {Scalar::boolean};
 }
 

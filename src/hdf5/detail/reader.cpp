@@ -18,15 +18,21 @@ std::pair<Box, Box> split_axes(const Box& box, std::size_t array_axes) {
       {{box.start.begin() + cut, box.start.end()}, {box.count.begin() + cut, box.count.end()}}};
 }
 
-void write_nans(Scalar scalar, void* output, const std::uint8_t* missing, std::int64_t count) {
-  visit_scalar(scalar, [&]<class T>(T nan) {
-    if constexpr (!std::is_integral_v<T>) {
-      const double wide = NAN;
-      convert(Scalar::float64, &wide, scalar, &nan, 1);
-      T* const values = static_cast<T*>(output);
-      for (std::int64_t i = 0; i < count; ++i)
-        values[i] = missing[i] != 0 ? nan : values[i];
-    }
+Location child_dataset(const Location& group, const std::string& name) {
+  Location child = locate(group.file, group.path + "/" + name);
+  if (!child.is_dataset())
+    fail(child.path, " is not a dataset");
+  return child;
+}
+
+// Makes the missing numbers NaN, or 0 in integers.
+void blank_out(Scalar scalar, void* output, const std::uint8_t* missing, std::int64_t count) {
+  visit_scalar(scalar, [&]<class T>(T blank) {
+    if (const double nan = NAN; !std::is_integral_v<T>)
+      convert(Scalar::float64, &nan, scalar, &blank, 1);
+    T* const values = static_cast<T*>(output);
+    for (std::int64_t i = 0; i < count; ++i)
+      values[i] = missing[i] != 0 ? blank : values[i];
   });
 }
 
@@ -44,6 +50,8 @@ Reader::Reader(const File& file, const std::string& path, bool raw) {
     open_constant(location);
   } else if (is_categorical(location.object)) {
     open_categorical(location, raw);
+  } else if (is_nullable(location.object)) {
+    open_nullable(location, raw);
   } else {
     const std::vector<std::string> children = children_of(location.object);
     fail("it is a group, not a dataset; it ", children.empty() ? "is empty" : "has ",
@@ -56,7 +64,7 @@ Reader::Reader(const File& file, const std::string& path, bool raw) {
     fail("its ", shape.size(), " dimensions are past the limit of ", max_dimensions);
   element_count(shape);
   description_.stored_bytes = field_->value_bytes();
-  description_.can_be_missing = decoding_.marks_missing;
+  description_.can_be_missing = decoding_.marks_missing || mask_;
   if (decoding_.packed)
     description_.element = {Scalar::float64};
   else if (description_.element.scalar != decoding_.stored)
@@ -109,12 +117,12 @@ void Reader::open_constant(const Location& group) {
 
 // Reads as an enum, in which the code -1 is missing.
 void Reader::open_categorical(const Location& group, bool raw) {
-  Location codes = locate(group.file, group.path + "/codes");
-  const Location list = locate(group.file, group.path + "/categories");
-  if (!codes.is_dataset() || !list.is_dataset())
-    fail("its codes and categories are not datasets");
-  open_dataset(std::move(codes), true);
-  Reader categories(list.file, list.path, true);
+  open_dataset(child_dataset(group, "codes"), true);
+  // Read raw, even a nullable list has no missing names.
+  const std::string list = group.path + "/categories";
+  if (is_categorical(locate(group.file, list).object))
+    fail("its categories are themselves categorical");
+  Reader categories(group.file, list, true);
   const Shape& shape = categories.description().shape;
 
   constexpr std::int64_t room_for_names = 60000; // An enum type must fit in an object header.
@@ -135,6 +143,17 @@ void Reader::open_categorical(const Location& group, bool raw) {
     decoding_.least = 0;
     decoding_.marks_missing = true;
   }
+}
+
+void Reader::open_nullable(const Location& group, bool raw) {
+  open_dataset(child_dataset(group, "values"), true);
+  if (raw)
+    return;
+  const Location mask = child_dataset(group, "mask");
+  mask_ = std::make_unique<Reader>(mask.file, mask.path, true);
+  if (mask_->description().shape != description_.shape || !field_->shape().empty())
+    fail("its mask has the shape ", to_string(mask_->description().shape), " and its values ",
+         to_string(description_.shape));
 }
 
 std::vector<std::string> Reader::verify() {
@@ -164,6 +183,13 @@ std::int64_t Reader::read(const Box& box, Scalar as, void* values, std::uint8_t*
           total += read_numbers(slab, as, static_cast<std::byte*>(values) + before * size_of(as),
                                 marks, work);
       });
+  const std::int64_t count = element_count(box.count);
+  if (mask_) {
+    mask_->read(box, Scalar::boolean, missing, nullptr, work);
+    total = std::count(missing, missing + count, 1);
+  }
+  if (total > 0 && as != Scalar::string)
+    blank_out(as, values, missing, count);
   return total;
 }
 
@@ -225,8 +251,6 @@ std::int64_t Reader::read_numbers(const Box& box, Scalar as, std::byte* values,
   } else if (!in_place) {
     convert(decoding_.stored, stored, as, values, count);
   }
-  if (total > 0)
-    write_nans(as, values, missing, count);
   return total;
 }
 

@@ -31,6 +31,7 @@ private:
   void open_dataset(Location location, bool raw);
   void open_constant(const Location& group);
   void open_categorical(const Location& group, bool raw);
+  void open_nullable(const Location& group, bool raw);
 
   std::byte* read_packed(const Box& box, std::byte* room, Workspace& work);
   std::int64_t read_strings(const Box& box, std::string* values, std::uint8_t* missing,
@@ -44,6 +45,7 @@ private:
   std::optional<Field> field_;
   std::unique_ptr<Storage> storage_;
   Decoding decoding_;
+  std::unique_ptr<Reader> mask_; // Marks the missing values, if a dataset does.
 };
 
 } // namespace keyfold::hdf5
