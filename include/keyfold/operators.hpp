@@ -6,4 +6,6 @@
 #include <keyfold/operators/first_last.hpp>
 #include <keyfold/operators/fused.hpp>
 #include <keyfold/operators/nan_policy.hpp>
+#include <keyfold/operators/periodic.hpp>
 #include <keyfold/operators/statistics.hpp>
+#include <keyfold/operators/weighted.hpp>

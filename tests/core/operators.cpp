@@ -98,6 +98,52 @@ TEST(Operators, StatisticsDoNotCancel) {
   EXPECT_TRUE(std::isnan(fold<double>(kf::Var{.ddof = 1}, {3})));
 }
 
+TEST(Operators, TakeWeights) {
+  using Rows = std::vector<kf::Weighted<double>>;
+  // The first two weights cancel, and a far value has none.
+  const Rows rows{{1e9 + 1, 1}, {1e9 + 2, -1}, {-1e30, 0}, {1e9, 3}, {1e9 + 5, 1}};
+  EXPECT_EQ(fold(kf::Sum{}, rows), 4e9 + 4);
+  EXPECT_EQ(fold(kf::Mean{}, rows), 1e9 + 1);
+  EXPECT_DOUBLE_EQ(fold(kf::Var{}, rows), 4.5);
+  EXPECT_DOUBLE_EQ(fold(kf::Std{}, Rows{{1, -2}, {7, -2}}), 3);
+  EXPECT_EQ(fold(kf::Std{}, Rows{{0.1, 0.3}, {0.1, 0.7}, {0.1, -0.2}}), 0);
+  EXPECT_EQ(fold<kf::Weighted<int>>(kf::Sum{}, {{3, 0.5}}), 1.5);
+  EXPECT_EQ(fold<kf::Weighted<Complex>>(kf::Var{}, {{{3, 4}, 2}, {{-3, -4}, 2}}), 25);
+  EXPECT_TRUE(std::isnan(fold(kf::Mean{}, Rows{{1, 1}, {2, -1}})));
+  EXPECT_TRUE(std::isnan(fold(kf::Var{}, Rows{{1, 1}, {2, -1}})));
+  EXPECT_TRUE(std::isnan(fold(kf::Var{}, Rows{{inf, 1}})));
+  EXPECT_EQ(fold(kf::SkipNan{kf::Mean{}}, Rows{{1, nan}, {nan, 1}, {4, 2}}), 4);
+  EXPECT_EQ(fold(kf::ReplaceNan{kf::Sum{}, 5}, Rows{{nan, 3}, {4, 2}}), 23);
+  EXPECT_THROW(fold(kf::Var{.ddof = 1}, rows), kf::InvalidArgument);
+}
+
+TEST(Operators, WeightsRunAlongAnAxis) {
+  const Kokkos::View<float**, Kokkos::HostSpace> values("test::values", 2, 3);
+  const Kokkos::View<int*, Kokkos::HostSpace> weights("test::weights", 3);
+  values(1, 2) = 4;
+  weights(2) = 7;
+  EXPECT_EQ(kf::weighted(values, weights, 1).functor(1, 2).weight, 7);
+  EXPECT_EQ(kf::weighted(values, values).functor(1, 2).weight, 4);
+  EXPECT_THROW(kf::weighted(values, weights), kf::InvalidArgument);
+  EXPECT_THROW(kf::weighted(values, weights, 2), kf::InvalidArgument);
+}
+
+TEST(Operators, PeriodicStatisticsCrossTheWall) {
+  const kf::Periodic mean{kf::Mean{}, 10};
+  const kf::Periodic var{kf::Var{}, 10};
+  EXPECT_EQ(fold<double>(mean, {9, 2, 20.5}), 0.5);
+  EXPECT_EQ(fold<double>(mean, {1, 8}), 9.5);
+  EXPECT_EQ(fold<double>(mean, {-1e-20}), 0);
+  EXPECT_EQ((fold<double, float>(mean, {10 - 1e-12})), 0);
+  EXPECT_EQ(fold<int>(var, {9, 3}), 4);
+  EXPECT_EQ(fold<kf::Weighted<double>>(mean, {{9, 1}, {3, 3}}), 2);
+  EXPECT_EQ(fold<kf::Weighted<double>>(var, {{9, 1}, {3, 3}}), 3);
+  EXPECT_EQ(fold<double>(kf::SkipNan{mean}, {nan, 9, 2}), 0.5);
+  EXPECT_TRUE(std::isnan(fold<double>(mean, {})));
+  EXPECT_TRUE(std::isnan(fold<double>(mean, {inf, 1})));
+  EXPECT_THROW(fold<double>(kf::Periodic{kf::Mean{}, 0}, {1}), kf::InvalidArgument);
+}
+
 TEST(Operators, FuseWithTheirOwnPolicies) {
   const auto all = fold<double>(kf::Fused{kf::Count{}, kf::SkipNan{kf::Sum{}}, kf::Last{}}, //
                                 {1, nan, 4});

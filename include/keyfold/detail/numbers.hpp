@@ -22,6 +22,23 @@ concept Floating = std::is_floating_point_v<T> || std::is_same_v<T, half>;
 template <class T>
 concept Number = std::is_integral_v<T> || Floating<T> || Complex<T>;
 
+template <class T>
+concept HasWeight = requires {
+  typename T::Unweighted;
+};
+
+/// A value without its weight, if it has one.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION auto& value_of(T& row) {
+  if constexpr (HasWeight<T>)
+    return row.value;
+  else
+    return row;
+}
+
+template <class T>
+using Unweighted = std::remove_cvref_t<decltype(value_of(std::declval<T&>()))>;
+
 /// True if converting would drop a fraction or an imaginary part.
 template <class From, class To>
 inline constexpr bool loses_its_kind = Number<From>&& Number<To> &&
@@ -34,7 +51,7 @@ using Arithmetic = std::conditional_t<std::is_same_v<T, half>, float, T>;
 
 /// The type that statistics of T are taken in.
 template <class T>
-using Precise = std::conditional_t<Complex<T>, Kokkos::complex<double>, double>;
+using Precise = std::conditional_t<Complex<Unweighted<T>>, Kokkos::complex<double>, double>;
 
 template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To convert(const From& from) {
@@ -51,7 +68,9 @@ KOKKOS_FORCEINLINE_FUNCTION To convert(const From& from) {
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool is_nan(const T& value) {
-  if constexpr (Complex<T>)
+  if constexpr (HasWeight<T>)
+    return is_nan(value.value) || is_nan(value.weight);
+  else if constexpr (Complex<T>)
     return is_nan(value.real()) || is_nan(value.imag());
   else if constexpr (Floating<T>)
     return value != value; // NOLINT(misc-redundant-expression)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyfold/operator.hpp>
+#include <keyfold/operators/weighted.hpp>
 
 namespace keyfold {
 namespace detail {
@@ -58,6 +59,11 @@ struct Total {
                   "keyfold: the output's type would drop a fraction or an imaginary part");
     return convert<State>(value);
   }
+  template <class Value>
+  KOKKOS_FUNCTION State lift(const Weighted<Value>& row) const {
+    static_assert(std::is_same_v<Operation, Add>, "keyfold: a product takes no weights");
+    return lift(times_weight(row));
+  }
   KOKKOS_FUNCTION Result finish(const State& state) const { return convert<Result>(state); }
   KOKKOS_FUNCTION State resume(const Result& result) const { return convert<State>(result); }
 };
@@ -69,7 +75,8 @@ struct InResultType {
   template <class Value, class Result>
   auto bind() const {
     static_assert(!std::is_same_v<Result, bool>, "keyfold: use Any or All for a bool output");
-    return Total<Operation, std::conditional_t<std::is_void_v<Result>, Widened<Value>, Result>>{};
+    using Usual = std::conditional_t<HasWeight<Value>, Precise<Value>, Widened<Value>>;
+    return Total<Operation, std::conditional_t<std::is_void_v<Result>, Usual, Result>>{};
   }
 };
 

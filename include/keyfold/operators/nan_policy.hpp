@@ -17,11 +17,11 @@ struct SkippingNan : Inner {
 
 template <class Inner>
 struct ReplacingNan : Inner {
-  typename Inner::Value replacement;
+  Unweighted<typename Inner::Value> replacement;
 
-  KOKKOS_FUNCTION typename Inner::State lift(const typename Inner::Value& value,
-                                             std::int64_t row) const {
-    return Inner::lift(is_nan(value) ? replacement : value, row);
+  KOKKOS_FUNCTION typename Inner::State lift(typename Inner::Value value, std::int64_t row) const {
+    value_of(value) = is_nan(value_of(value)) ? replacement : value_of(value);
+    return Inner::lift(value, row);
   }
 };
 
@@ -30,7 +30,7 @@ concept MayBeNan = Floating<Value> || Complex<Value>;
 
 } // namespace detail
 
-/// `op` over the values that are not NaN: `SkipNan{Max{}}`.
+/// `op` over the values that are not NaN, nor have a weight that is: `SkipNan{Max{}}`.
 template <Operator Op>
 struct SkipNan {
   using generic_operator = void;
@@ -44,7 +44,7 @@ struct SkipNan {
 template <class Op>
 SkipNan(Op) -> SkipNan<Op>;
 
-/// `op` with a number standing in for each NaN of the input: `ReplaceNan{Sum{}, 0}`.
+/// `op` with a number standing in for each NaN value: `ReplaceNan{Sum{}, 0}`.
 template <Operator Op>
 struct ReplaceNan {
   using generic_operator = void;
@@ -54,9 +54,9 @@ struct ReplaceNan {
   template <class Value, class Result>
   auto bind() const {
     const auto inner = detail::bind<Value, Result>(op);
-    if constexpr (detail::MayBeNan<Value>)
+    if constexpr (detail::MayBeNan<detail::Unweighted<Value>>)
       return detail::ReplacingNan<detail::BoundTo<Op, Value, Result>>{
-          inner, detail::convert<Value>(replacement)};
+          inner, detail::convert<detail::Unweighted<Value>>(replacement)};
     else
       return inner;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyfold/operator.hpp>
+#include <keyfold/operators/weighted.hpp>
 
 namespace keyfold {
 namespace detail {
@@ -10,26 +11,40 @@ struct Average {
   using Real = Precise<Value>;
   struct State {
     Real sum;
-    std::int64_t count;
+    std::conditional_t<HasWeight<Value>, double, std::int64_t> count;
   };
   static constexpr bool commutative = true;
 
   KOKKOS_FUNCTION State identity() const { return {Real(0.0), 0}; }
-  KOKKOS_FUNCTION State lift(const Value& value) const { return {convert<Real>(value), 1}; }
+  KOKKOS_FUNCTION State lift(const Value& value) const {
+    if constexpr (HasWeight<Value>)
+      return {times_weight(value), value.weight};
+    else
+      return {convert<Real>(value), 1};
+  }
   KOKKOS_FUNCTION State combine(const State& a, const State& b) const {
     return {a.sum + b.sum, a.count + b.count};
   }
   KOKKOS_FUNCTION Real finish(const State& state) const {
     return state.count == 0 ? no_value<Real>() : state.sum / static_cast<double>(state.count);
   }
+  /// The state of the same values, each moved by `distance`.
+  KOKKOS_FUNCTION State shifted(const State& state, double distance) const {
+    return {state.sum + distance * static_cast<double>(state.count), state.count};
+  }
 };
 
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION double squared_norm(const T& value) {
+KOKKOS_FORCEINLINE_FUNCTION double dot(const T& a, const T& b) {
   if constexpr (Complex<T>)
-    return value.real() * value.real() + value.imag() * value.imag();
+    return a.real() * b.real() + a.imag() * b.imag();
   else
-    return value * value;
+    return a * b;
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION double squared_norm(const T& value) {
+  return dot(value, value);
 }
 
 /// The pairwise update of Chan, Golub and LeVeque. The mean is kept relative to one of the values,
@@ -67,7 +82,77 @@ struct Spread {
       return not_a_number;
     return TakeRoot ? ::sqrt(state.squares / freedom) : state.squares / freedom;
   }
+  KOKKOS_FUNCTION State shifted(State state, double distance) const {
+    state.origin += distance;
+    return state;
+  }
 };
+
+/// Weights of both signs may add up to 0 part of the way, where there is no mean to go on from. So
+/// moments are taken about a centre that the weights' magnitudes choose, and that always exists.
+template <class Value, bool TakeRoot>
+struct WeightedSpread {
+  using Real = Precise<Value>;
+  struct State {
+    Real centre;
+    Real first;       // the sum of w (x - centre)
+    double second;    // of w |x - centre|^2
+    double weight;    // of w
+    double magnitude; // of |w|
+  };
+  static constexpr bool commutative = true;
+
+  KOKKOS_FUNCTION State identity() const { return {Real(0.0), Real(0.0), 0, 0, 0}; }
+  KOKKOS_FUNCTION State lift(const Value& row) const {
+    const auto x = convert<Real>(row.value);
+    const double zero = squared_norm(x * 0.0) * row.weight; // NaN unless both are finite
+    return {x, Real(0.0), zero, row.weight, ::fabs(row.weight)};
+  }
+  KOKKOS_FUNCTION State combine(const State& a, const State& b) const {
+    const double magnitude = a.magnitude + b.magnitude;
+    const double share = magnitude > 0 ? lesser(a.magnitude, b.magnitude) / magnitude : 0;
+    // From the heavier side, so that a far value with no weight leaves no rounding behind.
+    const Real centre = a.magnitude >= b.magnitude ? a.centre + (b.centre - a.centre) * share
+                                                   : b.centre + (a.centre - b.centre) * share;
+    const State x = about(centre, a);
+    const State y = about(centre, b);
+    return {centre, x.first + y.first, x.second + y.second, a.weight + b.weight, magnitude};
+  }
+  KOKKOS_FUNCTION double finish(const State& state) const {
+    if (state.weight == 0)
+      return not_a_number;
+    double variance = state.second / state.weight - squared_norm(state.first / state.weight);
+    if (variance <= 0 && ::fabs(state.weight) == state.magnitude)
+      variance = 0; // with weights of one sign, only rounding goes below
+    return TakeRoot ? ::sqrt(variance) : variance;
+  }
+  KOKKOS_FUNCTION State shifted(State state, double distance) const {
+    state.centre += distance;
+    return state;
+  }
+
+  KOKKOS_FUNCTION static State about(const Real& centre, const State& state) {
+    const Real gap = state.centre - centre;
+    const Real first = state.first + gap * state.weight;
+    return {centre, first, state.second + dot<Real>(gap, first + state.first), state.weight,
+            state.magnitude};
+  }
+};
+
+template <class Value>
+void require_ddof_fits(std::int64_t ddof) {
+  require(!HasWeight<Value> || ddof == 0, "keyfold: ddof is ", ddof,
+          ", but must be 0 for weighted values");
+}
+
+template <class Value, bool TakeRoot>
+auto bind_spread(std::int64_t ddof) {
+  require_ddof_fits<Value>(ddof);
+  if constexpr (HasWeight<Value>)
+    return WeightedSpread<Value, TakeRoot>{};
+  else
+    return Spread<Value, TakeRoot>{ddof};
+}
 
 } // namespace detail
 
@@ -80,8 +165,8 @@ struct Var {
   std::int64_t ddof = 0;
 
   template <class Value, class Result>
-  detail::Spread<Value, false> bind() const {
-    return {ddof};
+  auto bind() const {
+    return detail::bind_spread<Value, false>(ddof);
   }
 };
 
@@ -91,8 +176,8 @@ struct Std {
   std::int64_t ddof = 0;
 
   template <class Value, class Result>
-  detail::Spread<Value, true> bind() const {
-    return {ddof};
+  auto bind() const {
+    return detail::bind_spread<Value, true>(ddof);
   }
 };
 

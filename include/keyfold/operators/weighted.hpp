@@ -1,0 +1,77 @@
+#pragma once
+
+#include <keyfold/computed.hpp>
+#include <keyfold/detail/compat.hpp>
+#include <keyfold/detail/numbers.hpp>
+#include <keyfold/error.hpp>
+
+#include <utility>
+
+namespace keyfold {
+
+/// A value for which Sum, Mean, Var and Std give their weighted forms, in double: the sum of w x,
+/// that over the sum of w, and the weighted mean of the squared deviations. Weights may be
+/// negative. The statistics of a group whose weights add up to 0 are NaN.
+template <class T>
+struct Weighted {
+  using Unweighted = T;
+  T value;
+  double weight;
+};
+template <class T>
+Weighted(T, double) -> Weighted<T>;
+
+namespace detail {
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Precise<T> times_weight(const Weighted<T>& row) {
+  return convert<Precise<T>>(row.value) * row.weight;
+}
+
+template <class Values, class Weights>
+struct ReadWeighted {
+  Values values;
+  Weights weights;
+  int axis;
+
+  template <class... Index>
+  KOKKOS_FORCEINLINE_FUNCTION Weighted<typename Values::non_const_value_type>
+  operator()(Index... index) const {
+    if constexpr (view_rank<Weights> == view_rank<Values>) {
+      return {values(index...), convert<double>(weights(index...))};
+    } else {
+      std::int64_t row = 0;
+      int place = 0;
+      ((row = place++ == axis ? index : row), ...);
+      return {values(index...), convert<double>(weights(row))};
+    }
+  }
+};
+
+} // namespace detail
+
+/// Pairs two views, as the values of a call. `weights` has the shape of `values`, or is one vector
+/// that runs along `axis`. Nothing is copied.
+template <detail::AnyView Values, detail::AnyView Weights>
+auto weighted(const Values& values, const Weights& weights, int axis = 0) {
+  constexpr int rank = detail::view_rank<Values>;
+  constexpr bool alike = detail::view_rank<Weights> == rank;
+  static_assert(alike || detail::view_rank<Weights> == 1,
+                "keyfold: weights must have the rank of the values, or rank 1");
+  detail::require(-rank <= axis && axis < rank, "keyfold::weighted: axis is ", axis,
+                  ", but values has rank ", rank);
+  axis = (axis + rank) % rank;
+  for (int own = 0; own < detail::view_rank<Weights>; ++own) {
+    const int along = alike ? own : axis;
+    detail::require(weights.extent(own) == values.extent(along), "keyfold::weighted: weights has ",
+                    weights.extent(own), " rows, but values has ", values.extent(along),
+                    " along axis ", along);
+  }
+  return [&]<int... Axis>(std::integer_sequence<int, Axis...> /*axes*/) {
+    return Computed{detail::ReadWeighted<Values, Weights>{values, weights, axis},
+                    values.extent(Axis)...};
+  }
+  (std::make_integer_sequence<int, rank>{});
+}
+
+} // namespace keyfold
