@@ -1,5 +1,6 @@
 #include "hdf5/inspect.hpp"
 
+#include "hdf5/detail/cleanup.hpp"
 #include "hdf5/detail/conventions.hpp"
 #include "hdf5/detail/filters.hpp"
 #include "hdf5/detail/reader.hpp"
@@ -160,6 +161,7 @@ std::size_t width_of(const std::string& text) {
 
 std::vector<Entry> list_file(const std::string& file) {
   const Silence silence;
+  const BlameCrashOn blame(file);
   return in_context(file, [&] { return Lister(file).entries; });
 }
 

@@ -21,10 +21,24 @@ struct Slot {
 };
 std::array<Slot, 16> slots;
 
-void remove_files_and_end(int signal) {
+bool owns_process = false;
+std::atomic<const std::string*> crash_line;
+
+void remove_files() {
   for (const Slot& slot : slots)
     if (slot.armed)
       unlink(slot.path.data());
+}
+
+void report_crash(int) {
+  remove_files();
+  const std::string& line = *crash_line;
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+  _exit(1);
+}
+
+void remove_files_and_end(int signal) {
+  remove_files();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
   _exit(128 + signal); // The first process in a container survives its own signals.
@@ -50,7 +64,25 @@ RemoveOnSignal::~RemoveOnSignal() {
   }
 }
 
+BlameCrashOn::BlameCrashOn(const std::string& file) {
+  if (!owns_process)
+    return;
+  line_ = "keyfold: error: " + printable(file) +
+          ": reading its metadata crashed; the file is probably corrupt\n";
+  crash_line = &line_;
+  struct sigaction action {};
+  action.sa_handler = report_crash;
+  for (std::size_t i = 0; i < signals.size(); ++i)
+    sigaction(signals[i], &action, &before_[i]);
+}
+
+BlameCrashOn::~BlameCrashOn() {
+  for (std::size_t i = 0; i < signals.size() && !line_.empty(); ++i)
+    sigaction(signals[i], &before_[i], nullptr);
+}
+
 void set_up_process() {
+  owns_process = true;
   // HDF5's exit handler would close a file whose close has failed again, and crash.
   H5dont_atexit();
   check(H5open(), "start HDF5");

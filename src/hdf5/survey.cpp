@@ -1,3 +1,4 @@
+#include "hdf5/detail/cleanup.hpp"
 #include "hdf5/detail/findings.hpp"
 
 #include <glob.h>
@@ -125,6 +126,7 @@ std::vector<std::byte> survey(const Request& request, int rank, int ranks) {
 
   Archive<false> archive;
   for (std::size_t i = tasks.size() * rank / ranks; i < tasks.size() * (rank + 1) / ranks; ++i) {
+    const BlameCrashOn blame(tasks[i].file);
     const File file = in_context(tasks[i].file, [&] { return File(tasks[i].file); });
     for (const std::size_t source : tasks[i].sources) {
       Finding finding = examine(file, request, source);

@@ -1,5 +1,6 @@
 #include "hdf5/output.hpp"
 
+#include "hdf5/detail/cleanup.hpp"
 #include "hdf5/library.hpp"
 #include "hdf5/support.hpp"
 
@@ -204,6 +205,18 @@ TEST_F(WritingDeathTest, ReportsAWriteThatFails) {
               BoxWriter("full", "out.h5").write(placement, whole({1}), Doubles{1}.data());
             }),
             "out.h5: cannot write the output: No space left on device");
+}
+
+TEST_F(WritingDeathTest, ACrashOnAnInputIsAnErrorThatNamesIt) {
+  put_older_output();
+  const auto crash = [] {
+    set_up_process();
+    const OutputFile file("out.h5", {}, true);
+    const BlameCrashOn blame("in.h5");
+    std::raise(SIGSEGV);
+  };
+  EXPECT_EXIT(crash(), testing::ExitedWithCode(1), "^keyfold: error: in.h5: .*corrupt\n$");
+  expect_only_older_output();
 }
 
 TEST_F(WritingDeathTest, ASignalLeavesNothingBehind) {

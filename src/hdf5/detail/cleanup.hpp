@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <csignal>
 #include <cstddef>
 #include <string>
 
@@ -15,6 +17,21 @@ public:
 
 private:
   std::size_t slot_;
+};
+
+/// HDF5 can crash on corrupt metadata. While this lives, in a process that has called
+/// set_up_process(), a crash ends it with one error line that names the file, and status 1.
+class BlameCrashOn {
+public:
+  explicit BlameCrashOn(const std::string& file);
+  ~BlameCrashOn();
+  BlameCrashOn(const BlameCrashOn&) = delete;
+  BlameCrashOn& operator=(const BlameCrashOn&) = delete;
+
+private:
+  static constexpr std::array signals{SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+  std::array<struct sigaction, signals.size()> before_{};
+  std::string line_;
 };
 
 } // namespace keyfold::hdf5
