@@ -1,0 +1,64 @@
+#pragma once
+
+#include "dynamic/operators.hpp"
+
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace keyfold::dynamic {
+
+/// A row-major array whose middle axis is the one that is reduced.
+struct Extents {
+  std::int64_t outer = 1;
+  std::int64_t rows = 0;
+  std::int64_t inner = 1;
+
+  std::int64_t columns() const { return outer * inner; }
+  std::int64_t size() const { return rows * columns(); }
+};
+
+/// The stretches of a window's rows that belong together, in ascending order. Some may be empty.
+struct Pieces {
+  std::span<const std::int64_t> starts; ///< Followed by the window's row count.
+  std::span<const std::int64_t> lengths;
+  bool gaps = false; ///< Whether some row is in no piece.
+
+  std::int64_t size() const { return std::ssize(lengths); }
+};
+
+/// What a Stage's buffer has been filled with.
+struct Values {
+  Type type = Type::float64;
+  Extents extents{};
+  std::int64_t first_row = 0; ///< In the whole input.
+  /// Values whose first eight bytes are these are skipped. As a double they are a normal number.
+  std::optional<std::uint64_t> skip_mark{};
+};
+
+/// Holds one window where kernels can read it, for one Reducer after another. Its memory is reused
+/// from window to window, and nothing is copied when kernels run on the host.
+class Stage {
+public:
+  Stage();
+  ~Stage();
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+
+  /// Host memory to read values into, aligned for any Type. The old contents are lost.
+  std::byte* buffer(std::size_t bytes);
+
+  /// Call it once the buffer is filled.
+  void set_values(const Values& values);
+
+  /// They hold for all values until the next call.
+  void set_pieces(const Pieces& pieces);
+
+  struct Storage;
+  Storage& storage() { return *storage_; }
+
+private:
+  std::unique_ptr<Storage> storage_;
+};
+
+} // namespace keyfold::dynamic
