@@ -1,0 +1,94 @@
+#include "job/accumulator.hpp"
+
+#include <algorithm>
+
+namespace keyfold::job {
+namespace {
+
+using dynamic::Op;
+
+bool keeps_units(Op op) {
+  return selects_a_value(op) || op == Op::sum || op == Op::mean || op == Op::std;
+}
+
+} // namespace
+
+Accumulator::Accumulator(const Context& context, const Operand& values, Op op,
+                         std::optional<Range> groups, bool may_have_no_values)
+    : context_(context), values_(values) {
+  const auto& [source, layout] = values;
+  const bool reduces = context.options.verb == Verb::reduce;
+  reducer_ = make_reducer(
+      op, widened(source.element().scalar),
+      {.ddof = context.options.ddof.value_or(0), .empty_is_nan = reduces && may_have_no_values});
+
+  dataset_ = context.output.declare(
+      {.path = detail::concatenate("/", name_of(op), "/", source.name().name),
+       .element = selects_a_value(op) ? source.element()
+                                      : hdf5::Element{as_scalar(reducer_->result_type())},
+       .shape = reduces ? layout.results(whole(layout.shape()), groups).count : layout.shape(),
+       .attributes = keeps_units(op) ? source.description().units : hdf5::Attributes()},
+      groups ? layout.row_axes().front() : 0);
+}
+
+void Accumulator::begin(dynamic::Extents slab) {
+  extents_ = slab;
+  carry_.resize(extents_.outer * row_bytes());
+  clear_carry();
+}
+
+void Accumulator::clear_carry() { reducer_->clear(carry(), extents_.columns()); }
+
+void Accumulator::copy_row(const std::byte* states, std::int64_t rows, std::int64_t row,
+                           Bytes& to) const {
+  const std::size_t bytes = row_bytes();
+  to.resize(extents_.outer * bytes);
+  for (std::int64_t line = 0; line < extents_.outer; ++line)
+    std::memcpy(&to[line * bytes], states + (line * rows + row) * bytes, bytes);
+}
+
+void Accumulator::prepend_carry(std::byte* states, std::int64_t rows) {
+  const std::size_t bytes = row_bytes();
+  for (std::int64_t line = 0; line < extents_.outer; ++line)
+    reducer_->prepend(&carry_[line * bytes], states + line * rows * bytes, 1, extents_.inner);
+}
+
+void Accumulator::exchange_carry(std::span<const std::uint8_t> began_here) {
+  const auto scope = context_.meter.during(Phase::merge);
+  const std::size_t flags = carry_.size();
+  const std::size_t bytes = row_bytes();
+  const auto join = [&](std::span<std::byte> lower, std::span<const std::byte> higher) {
+    Bytes joined(higher.begin(), higher.end());
+    for (std::int64_t line = 0; line < extents_.outer; ++line) {
+      if (higher[flags + line] != std::byte{0})
+        continue;
+      reducer_->prepend(&lower[line * bytes], &joined[line * bytes], 1, extents_.inner);
+      joined[flags + line] = lower[flags + line];
+    }
+    std::copy(joined.begin(), joined.end(), lower.begin());
+  };
+
+  Bytes message = carry_;
+  message.resize(flags + began_here.size());
+  std::memcpy(&message[flags], began_here.data(), began_here.size());
+  context_.meter.count(std::ssize(message));
+  if (const auto lower = transport::join_lower(context_.comm, message, join))
+    std::copy_n(lower->begin(), flags, carry_.begin());
+  else
+    clear_carry();
+}
+
+const void* Accumulator::finish(const std::byte* states, std::int64_t count, Bytes& room) const {
+  room.resize(std::max(room.size(), count * size_of(reducer_->result_type())));
+  try {
+    return reducer_->finish(states, count, room.data());
+  } catch (const dynamic::Overflow& error) {
+    throw Error(values_.source.label() + ": " + error.what());
+  }
+}
+
+void Accumulator::write(const Box& box, const void* results) const {
+  context_.output.write({dataset_, box, as_scalar(reducer_->result_type()), results});
+}
+
+} // namespace keyfold::job

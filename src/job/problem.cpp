@@ -1,0 +1,231 @@
+#include "job/problem.hpp"
+
+#include <keyfold/error.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace keyfold::job {
+namespace {
+
+using detail::concatenate;
+using detail::require;
+using hdf5::Source;
+using hdf5::to_string;
+
+bool is_row_vector(const Shape& shape) {
+  return shape.size() == 2 && shape[0] == 1 && shape[1] != 1;
+}
+
+bool is_vector(const Shape& shape) {
+  return shape.size() < 2 || (shape.size() == 2 && (shape[0] == 1 || shape[1] == 1));
+}
+
+bool leads(const Shape& head, const Shape& shape) {
+  return head.size() <= shape.size() && std::equal(head.begin(), head.end(), shape.begin());
+}
+
+Shape squeezed(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+[[noreturn]] void refuse_shapes(const Source& a, const Source& b, const std::string& rule) {
+  throw Error(concatenate(a.label(), " has shape ", to_string(a.shape()), " and ", b.label(),
+                          " has shape ", to_string(b.shape()), ", but ", rule));
+}
+
+// Equal totals are not enough: rows would be paired with those of another part.
+void check_parts_agree(const Source& a, const Source& b) {
+  if (!have_same_parts(a, b))
+    return;
+  const auto& in_a = a.part_starts();
+  const auto& in_b = b.part_starts();
+  for (std::size_t end = 1; end < in_a.size(); ++end) {
+    const std::int64_t first = in_a[end - 1];
+    if (in_a[end] != in_b[end])
+      throw Error(concatenate("in input ", end, " of ", in_a.size() - 1, ", ", a.name().path,
+                              " has ", in_a[end] - first, " rows but ", b.name().path, " has ",
+                              in_b[end] - first, " (", (in_a[end] > in_b[end] ? a : b).label(first),
+                              ")"));
+  }
+}
+
+// The request lists the values, and then the grouping's sources in the order they are opened in.
+hdf5::Request make_request(const Options& options) {
+  hdf5::Request request{
+      .files = hdf5::order_parts(options.inputs), .sources = options.values, .raw = options.raw};
+  const GroupingOptions& g = options.grouping;
+  for (const auto* name : {&g.runs, &g.offsets, &g.starts, &g.ends, &g.lengths, &g.ragged})
+    if (*name)
+      request.sources.push_back(**name);
+  return request;
+}
+
+class Describer {
+public:
+  Describer(const Options& options, const hdf5::Input& input)
+      : options_(options), input_(input), grouping_index_(options.values.size()) {}
+
+  Problem describe() {
+    if (options_.grouping.runs && keys_have_axes())
+      open_with_key_axes();
+    else
+      open_with_shared_rows();
+    for (const Operand& values : problem_.values)
+      if (values.source.element().scalar == hdf5::Scalar::string)
+        throw Error(values.source.label() + " holds strings, which can be keys but not values");
+    return std::move(problem_);
+  }
+
+private:
+  // Ascending, and counted from 0.
+  std::vector<int> axes_of(std::size_t index) const {
+    const Shape& shape = input_.part_shape(index);
+    if (options_.axes.empty()) {
+      const bool grouped = options_.grouping.runs || options_.grouping.has_segments();
+      const bool sideways =
+          grouped && is_row_vector(shape) && is_row_vector(input_.part_shape(grouping_index_));
+      return {sideways ? 1 : 0};
+    }
+
+    const int rank = std::max(1, static_cast<int>(shape.size()));
+    std::vector<int> axes;
+    for (const int axis : options_.axes) {
+      if (axis < -rank || axis >= rank)
+        require(false, "there is no --axis ", axis, " in ", input_.open(index, 0).label(),
+                ", which has shape ", to_string(shape));
+      axes.push_back((axis + rank) % rank);
+    }
+    std::sort(axes.begin(), axes.end());
+    require(std::adjacent_find(axes.begin(), axes.end()) == axes.end(), "--axis names one axis of ",
+            options_.values[index].path, " twice");
+    return axes;
+  }
+
+  // N x 1 and 1 x N keys are a vector, unless they fit the values only as leading axes.
+  bool keys_have_axes() const {
+    const Shape& keys = input_.part_shape(grouping_index_);
+    if (!is_vector(keys))
+      return true;
+    if (keys.size() < 2 || options_.values.empty())
+      return false;
+    const Shape& values = input_.part_shape(0);
+    return leads(keys, values) && values[axes_of(0).front()] != hdf5::element_count(keys);
+  }
+
+  void open_with_key_axes() {
+    const bool per_line = problem_.keys_per_line = options_.verb == Verb::scan;
+    const int axis = axes_of(0).front();
+    const int key_rank = static_cast<int>(input_.part_shape(grouping_index_).size());
+    require(axis < key_rank, "--axis ", axis, " is not an axis of the keys ",
+            options_.grouping.runs->path, ", which have shape ",
+            to_string(input_.part_shape(grouping_index_)));
+
+    std::vector<int> row_axes(per_line ? 1 : key_rank);
+    std::iota(row_axes.begin(), row_axes.end(), per_line ? axis : 0);
+    const Source keys = input_.open(grouping_index_, axis);
+    problem_.keys = {keys, Layout(keys.shape(), row_axes, key_rank)};
+
+    for (std::size_t index = 0; index < options_.values.size(); ++index) {
+      require(axes_of(index).front() == axis, "--axis is another axis for ",
+              options_.values[index].path, " than for ", options_.values[0].path);
+      const Source values = input_.open(index, axis);
+      if (!leads(keys.shape(), values.shape()))
+        refuse_shapes(keys, values, "such keys must be shaped like the values' leading axes");
+      check_parts_agree(keys, values);
+      problem_.values.push_back({values, Layout(values.shape(), row_axes, key_rank)});
+    }
+  }
+
+  void open_with_shared_rows() {
+    for (std::size_t index = 0; index < options_.values.size(); ++index) {
+      const std::vector<int> axes = axes_of(index);
+      const Source values = input_.open(index, axes.front());
+      problem_.values.push_back({values, Layout(values.shape(), axes)});
+    }
+
+    if (options_.grouping.runs) {
+      const Source keys = input_.open_vector(grouping_index_);
+      problem_.keys = {keys, Layout(keys.shape(), {0})};
+      check_rows_agree(*problem_.keys);
+    } else if (options_.grouping.has_segments()) {
+      open_segments();
+    } else if (options_.grouping.ragged) {
+      open_ragged();
+    }
+  }
+
+  void check_rows_agree(const Operand& model) const {
+    for (const Operand& values : problem_.values) {
+      if (values.layout.rows() != model.layout.rows())
+        refuse_shapes(model.source, values.source,
+                      concatenate("they need the same number of rows along axis ",
+                                  values.layout.row_axes().front(), ", not ", model.layout.rows(),
+                                  " and ", values.layout.rows()));
+      check_parts_agree(model.source, values.source);
+    }
+  }
+
+  void open_segments() {
+    std::size_t index = grouping_index_;
+    const auto open = [&](const auto& name, std::optional<Source>& source) {
+      if (name)
+        source = input_.open_vector(index++);
+    };
+    open(options_.grouping.offsets, problem_.offsets);
+    open(options_.grouping.starts, problem_.starts);
+    open(options_.grouping.ends, problem_.ends);
+    open(options_.grouping.lengths, problem_.lengths);
+
+    if (problem_.starts && problem_.lengths) {
+      if (problem_.starts->shape() != problem_.lengths->shape())
+        refuse_shapes(*problem_.starts, *problem_.lengths, "each start needs one length");
+      check_parts_agree(*problem_.starts, *problem_.lengths);
+    }
+    if (!problem_.values.empty())
+      check_rows_agree(problem_.values.front());
+  }
+
+  void open_ragged() {
+    const Source& lengths = problem_.ragged.emplace(input_.open(grouping_index_, 0));
+    require(lengths.part_starts().size() <= 2, "--ragged ", lengths.name().path,
+            " must come from one file, as in FILE:", lengths.name().path,
+            ", since the inputs are joined along the lines");
+    for (const auto& [values, layout] : problem_.values) {
+      const Shape lines = layout.results(whole(layout.shape()), std::nullopt).count;
+      if (squeezed(lengths.shape()) != squeezed(lines))
+        refuse_shapes(lengths, values,
+                      concatenate("lines along axis ", layout.row_axes().front(),
+                                  " need lengths of shape ", to_string(lines)));
+    }
+  }
+
+  const Options& options_;
+  const hdf5::Input& input_;
+  std::size_t grouping_index_;
+  Problem problem_;
+};
+
+} // namespace
+
+bool have_same_parts(const Source& a, const Source& b) { return a.name().file == b.name().file; }
+
+Problem describe(const Options& options, const Communicator& comm, int threads,
+                 std::int64_t cache_bytes) {
+  hdf5::Request request = make_request(options);
+  request.threads = threads;
+  request.cache_bytes = cache_bytes;
+
+  Bytes survey;
+  transport::collectively(comm, [&] { survey = hdf5::survey(request, comm.rank(), comm.size()); });
+  const hdf5::Input input(request, gather_all(comm, survey));
+
+  Problem problem = Describer(options, input).describe();
+  problem.parts = request.files;
+  problem.files_read = input.files();
+  problem.warnings = input.warnings();
+  return problem;
+}
+
+} // namespace keyfold::job

@@ -1,0 +1,28 @@
+#pragma once
+
+// The command's pipeline: describe the sources, plan the grouping, stream windows, merge the
+// carries of the ranks, write. Of all ranks' rows, only carries travel.
+
+#include "job/meter.hpp"
+#include "job/options.hpp"
+#include "job/session.hpp"
+#include "job/table.hpp"
+
+namespace keyfold::job {
+
+/// What a job has done.
+struct Summary {
+  std::int64_t rows = 0;              ///< Along the axis; of the first source, if they differ.
+  std::int64_t lines = 0;             ///< How many such rows of values there were, side by side.
+  std::optional<std::int64_t> groups; ///< Runs or segments.
+  std::int64_t rows_in_no_group = 0;
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+  double seconds = 0;
+  std::vector<Result> table; ///< On the first rank, if the options name no output file.
+};
+
+/// Collective, and throws on all ranks or on none. It starts Kokkos, so a process calls it once.
+Summary run(const Options& options, const Session& session, Listener& listener);
+
+} // namespace keyfold::job

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "job/ranks.hpp"
+
+#include <chrono>
+#include <string>
+
+namespace keyfold::job {
+
+/// Keeps MPI and HDF5 running, with or without a launcher. A process makes one, first of all.
+class Session {
+public:
+  Session();
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  const Communicator& comm() const { return *comm_; }
+  std::chrono::steady_clock::time_point started() const { return started_; }
+
+  /// For a rank that has failed: whether all the others have too, as is normal. If they do not
+  /// say so within some seconds they are waiting for this one, which must `abort`.
+  bool all_have_failed() const;
+  [[noreturn]] void abort(int status) const;
+
+private:
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::optional<Communicator> comm_;
+};
+
+/// The cores that this rank may run on, each divided among the ranks that share it. Collective.
+int share_of_cores(const Communicator& comm);
+
+/// Whether the environment already tells Kokkos or OpenMP how many threads to start, or where.
+bool environment_sets_threads();
+
+/// Lines that name the versions of keyfold, Kokkos and its back end, MPI and HDF5.
+std::string versions();
+
+} // namespace keyfold::job

@@ -1,0 +1,170 @@
+#include "job/value_reader.hpp"
+
+#include "job/random.hpp"
+
+#include <keyfold/error.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace keyfold::job {
+namespace {
+
+using dynamic::Type;
+using hdf5::Scalar;
+
+bool has_nans(Type type) { return type == Type::float64 || type == Type::complex128; }
+
+// A copy of constant size is a single instruction.
+void copy_item(std::byte* to, const std::byte* from, std::size_t item_bytes) {
+  if (item_bytes == 8)
+    std::memcpy(to, from, 8);
+  else
+    std::memcpy(to, from, item_bytes);
+}
+
+} // namespace
+
+Type widened(Scalar scalar) {
+  return is_complex(scalar)    ? Type::complex128
+         : is_float(scalar)    ? Type::float64
+         : is_unsigned(scalar) ? Type::uint64
+                               : Type::int64;
+}
+
+Scalar as_scalar(Type type) {
+  constexpr std::array scalars{Scalar::boolean, Scalar::int64, Scalar::uint64, Scalar::float64,
+                               Scalar::complex128};
+  return scalars[static_cast<std::size_t>(type)];
+}
+
+ValueReader::ValueReader(const Context& context, const Operand& values)
+    : context_(context),
+      values_(values),
+      type_(widened(values.source.element().scalar)),
+      may_skip_(values.source.description().can_be_missing || context.problem.ragged ||
+                (has_nans(type_) && context.options.nan.kind == NanPolicy::Kind::skip)) {}
+
+void ValueReader::begin(const Box& slab) {
+  slab_ = slab;
+  if (context_.problem.ragged)
+    read_line_lengths();
+}
+
+void ValueReader::read_line_lengths() {
+  // The lengths are shaped like the results, but for axes of extent 1.
+  const hdf5::Source& source = *context_.problem.ragged;
+  const Shape all_lines = values_.layout.results(whole(values_.layout.shape()), std::nullopt).count;
+  const Box lines = values_.layout.results(slab_, std::nullopt);
+  Box box = whole(source.shape());
+  for (std::size_t from = 0, to = 0; from < all_lines.size(); ++from) {
+    if (all_lines[from] == 1)
+      continue;
+    while (source.shape()[to] == 1)
+      ++to;
+    box.start[to] = lines.start[from];
+    box.count[to++] = lines.count[from];
+  }
+
+  line_lengths_.resize(hdf5::element_count(box.count));
+  const bool is_huge = source.element().scalar == Scalar::uint64;
+  context_.read(source, box, is_huge ? Scalar::uint64 : Scalar::int64, line_lengths_.data());
+  for (std::int64_t& length : line_lengths_) {
+    if (length < 0 && !is_huge)
+      throw Error(source.label() + " holds the negative length " + std::to_string(length));
+    length = length < 0 ? hdf5::max_elements : length;
+  }
+}
+
+void ValueReader::load(Range rows, dynamic::Stage& stage, bool as_one_line) {
+  const Layout& layout = values_.layout;
+  const std::size_t item_bytes = size_of(type_);
+  dynamic::Values window{.type = type_, .extents = layout.extents(slab_), .first_row = rows.begin};
+  window.extents.rows = rows.size();
+  const std::int64_t size = window.extents.size();
+  if (as_one_line)
+    window.extents = {1, window.extents.outer * rows.size(), window.extents.inner};
+  if (size == 0) {
+    stage.set_values(window);
+    return;
+  }
+
+  const Box box = layout.window(slab_, rows);
+  std::byte* staged = stage.buffer(size * item_bytes);
+  if (!layout.is_in_order())
+    in_file_order_.resize(size * item_bytes);
+  std::byte* values = layout.is_in_order() ? staged : in_file_order_.data();
+  if (may_skip_)
+    skipped_.assign(size, 0);
+
+  bool skips = context_.read(values_.source, box, as_scalar(type_), values, skipped_.data()) > 0;
+  skips |= apply_nan_policy(values, size);
+  for_each_past_the_end(rows, [&](std::int64_t i) {
+    skipped_[i] = 1;
+    skips = true;
+  });
+  if (skips)
+    window.skip_mark = mark_skipped(values, size);
+
+  if (values != staged) {
+    layout.find_places(box, places_);
+    for (std::int64_t i = 0; i < size; ++i)
+      copy_item(staged + i * item_bytes, values + places_[i] * item_bytes, item_bytes);
+  }
+  stage.set_values(window);
+}
+
+// Returns whether a value is to be skipped.
+bool ValueReader::apply_nan_policy(std::byte* values, std::int64_t size) {
+  const NanPolicy& policy = context_.options.nan;
+  if (policy.kind == NanPolicy::Kind::propagate || !has_nans(type_))
+    return false;
+
+  const std::int64_t parts = type_ == Type::complex128 ? 2 : 1;
+  bool skips = false;
+  for (std::int64_t i = 0; i < size; ++i) {
+    double* value = reinterpret_cast<double*>(values) + i * parts;
+    if (!std::isunordered(value[0], value[parts - 1]))
+      continue;
+    if (policy.kind == NanPolicy::Kind::skip) {
+      skipped_[i] = 1;
+      skips = true;
+    } else {
+      value[parts - 1] = 0;
+      value[0] = policy.replacement;
+    }
+  }
+  return skips;
+}
+
+// Tries marks until one equals no value that stays. The first nearly always does.
+std::uint64_t ValueReader::mark_skipped(std::byte* values, std::int64_t size) {
+  constexpr std::uint64_t bits_of_one = 0x3FF0'0000'0000'0000;
+  const std::size_t item_bytes = size_of(type_);
+  const std::uint8_t* skipped = skipped_.data();
+  while (true) {
+    const std::uint64_t mark = bits_of_one | scramble(++marks_tried_) >> 12;
+    bool taken = false;
+    for (std::int64_t i = 0; i < size; ++i) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, values + i * item_bytes, sizeof bits);
+      taken |= (bits == mark) & (skipped[i] == 0);
+      bits = skipped[i] != 0 ? mark : bits;
+      std::memcpy(values + i * item_bytes, &bits, sizeof bits);
+    }
+    if (!taken)
+      return mark;
+  }
+}
+
+const void* ValueReader::in_file_order(const void* results, std::size_t item_bytes) {
+  if (values_.layout.is_in_order())
+    return results;
+  in_file_order_.resize(places_.size() * item_bytes);
+  for (std::size_t i = 0; i < places_.size(); ++i)
+    copy_item(&in_file_order_[places_[i] * item_bytes],
+              static_cast<const std::byte*>(results) + i * item_bytes, item_bytes);
+  return in_file_order_.data();
+}
+
+} // namespace keyfold::job
