@@ -30,6 +30,9 @@ target_link_libraries(keyfold INTERFACE keyfold_headers Kokkos::kokkos)
 
 add_subdirectory(src)
 add_subdirectory(apps)
+if(KEYFOLD_BUILD_COMMAND)
+  add_subdirectory(apps/keyfold apps/command) # apps/keyfold in the build is the program
+endif()
 if(KEYFOLD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

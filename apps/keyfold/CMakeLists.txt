@@ -1,0 +1,7 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(keyfold_command arguments.cpp console.cpp main.cpp print_table.cpp)
+keyfold_own_target(keyfold_command)
+target_link_libraries(keyfold_command PRIVATE keyfold_job CLI11::CLI11)
+set_target_properties(keyfold_command PROPERTIES
+                      OUTPUT_NAME keyfold RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/apps)

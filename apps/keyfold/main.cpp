@@ -1,0 +1,83 @@
+#include "arguments.hpp"
+#include "console.hpp"
+#include "hdf5/inspect.hpp"
+#include "print_table.hpp"
+
+#include <keyfold/error.hpp>
+
+#include <iostream>
+
+namespace keyfold::command {
+namespace {
+
+class Command {
+public:
+  Command(const job::Session& session, Console& console) : session_(session), console_(console) {}
+
+  void operator()(const Text& answer) const {
+    print([&] { std::cout << answer.text; });
+  }
+
+  void operator()(const Inspect& inspect) const {
+    print([&] {
+      const char* separator = "";
+      for (const std::string& file : hdf5::order_parts(inspect.files)) {
+        const std::string listing = hdf5::inspect(file);
+        std::cout << separator << listing;
+        separator = "\n";
+      }
+    });
+  }
+
+  void operator()(const Generate& generate) const {
+    console_.summarise_generated(
+        generate.output.path, job::generate(generate.recipe, generate.output, session_, console_));
+  }
+
+  void operator()(const job::Options& options) const {
+    const job::Summary summary = job::run(options, session_, console_);
+    print([&] { print_table(summary.table, std::cout); });
+    console_.summarise(options, summary, session_.comm().size());
+  }
+
+private:
+  // Has the first rank write to standard output, and all ranks learn how that went.
+  void print(const std::function<void()>& write) const {
+    job::transport::collectively(session_.comm(), [&] {
+      if (session_.comm().rank() != 0)
+        return;
+      console_.clear();
+      write();
+      if (!std::cout.flush())
+        throw Error("cannot write to standard output");
+    });
+  }
+
+  const job::Session& session_;
+  Console& console_;
+};
+
+int run(const std::vector<std::string>& words) {
+  const job::Session session;
+  Console console(session.comm().rank() == 0);
+  try {
+    const Call call = parse_arguments(words);
+    if (call.quiet)
+      console.be_quiet();
+    std::visit(Command(session, console), call.task);
+    return 0;
+  } catch (const std::exception& error) {
+    const int status = dynamic_cast<const InvalidArgument*>(&error) != nullptr ? 2 : 1;
+    const bool agreed = session.all_have_failed();
+    if (!agreed || session.comm().rank() == 0)
+      console.fail(error.what());
+    if (!agreed)
+      session.abort(status);
+    return status;
+  }
+}
+
+} // namespace
+} // namespace keyfold::command
+
+int main(int argc, char** argv) { return keyfold::command::run({argv + 1, argv + argc}); }
