@@ -13,4 +13,7 @@ if(KEYFOLD_ENABLE_HDF5)
 endif()
 
 if(KEYFOLD_BUILD_COMMAND)
+  add_subdirectory(dynamic)
+  add_subdirectory(job)
+  add_subdirectory(command)
 endif()

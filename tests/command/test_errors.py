@@ -1,0 +1,81 @@
+"""One line that names the cause, status 2 for a wrong call and 1 otherwise, nothing left over."""
+import numpy as np
+
+from harness import SEVERAL, CommandTest
+
+
+class Errors(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write("in.h5", k=[1, 1, 2, 2, 3], v=np.arange(5.0), long=np.arange(7), z=[1j] * 5,
+                   m=np.ones((5, 3)), square=np.ones((2, 2)), s=[b"a"] * 5, falls=[0, 3, 2, 5],
+                   past=[0, 2, 6], negative=[2, -1, 1], starts=[0, 1, 4], twos=[2, 2, 1],
+                   half=[0, 2.5])
+
+    def test_wrong_calls(self):
+        for call, *words in [
+            ("", "reduce"),
+            ("redcue in.h5", "redcue", "reduce"),
+            ("reduce", "INPUT"),
+            ("reduce in.h5", "--values"),
+            ("reduce in.h5 --vaules /v", "--vaules", "--values"),
+            ("reduce in.h5 --values /v --op meen", "meen", "mean"),
+            ("reduce in.h5 --values /v --op sum,sum", "twice"),
+            ("reduce in.h5 --values /v --values /v", "named 'v'"),
+            ("reduce in.h5 --values /v --runs /k --offsets /k", "--runs", "--offsets"),
+            ("reduce in.h5 --values /m --runs /k --axis 0,1", "one --axis"),
+            ("reduce in.h5 --values /m --axis 2", "--axis 2", "(5, 3)"),
+            ("reduce in.h5 --values /m --axis 1,-1", "twice"),
+            ("reduce in.h5 --values /v --memory lots", "--memory", "lots"),
+            ("reduce in.h5 --values /v --nan maybe", "--nan", "maybe"),
+            ("reduce in.h5 --values /v --ddof 1", "--ddof"),
+            ("reduce in.h5 --values /v --threads 0", "--threads"),
+            ("reduce in.h5 --runs /k --drop-key x", "--drop-key", "int64"),
+            ("reduce in.h5 --values /v -o in.h5 --force", "in.h5", "input"),
+            ("reduce in.h5 --values /v --timings in.h5", "--timings", "input"),
+            ("scan in.h5 --values /v", "-o"),
+            ("scan in.h5 --values /v --op mean -o out.h5", "mean"),
+            ("generate out.h5 --rows 1.5", "--rows", "1.5"),
+            ("generate out.h5 --keys bell", "bell", "zipf"),
+        ]:
+            with self.subTest(call):
+                self.refuse(call, 2, words)
+
+    def test_data_that_does_not_fit(self):
+        for flags, *words in [
+            ("--values /mass", "in.h5", "/mass"),
+            ("--values /s", "in.h5:/s", "strings"),
+            ("--runs /z", "in.h5:/z", "complex"),
+            ("--runs /k --values /long", "in.h5:/k", "/long", "(5)", "(7)"),
+            ("--runs /square --values /m", "(2, 2)", "(5, 3)"),
+            ("--offsets /falls --values /v", "in.h5:/falls", "3", "2"),
+            ("--offsets /past --values /v", "in.h5:/past", "6", "5 rows"),
+            ("--offsets /half --values /v", "in.h5:/half", "2.5"),
+            ("--lengths /negative --values /v", "in.h5:/negative", "-1"),
+            ("--starts /starts --lengths /twos --values /v", "in.h5:/starts", "overlap"),
+            ("--starts /starts --lengths /k --values /v", "(3)", "(5)"),
+            ("--ragged /k --values /m", "(5)", "(3)"),
+            ("--ragged /negative --values /m", "in.h5:/negative", "-1"),
+            ("--values /v --timings nowhere/t.json", "nowhere/t.json"),
+        ]:
+            with self.subTest(flags):
+                self.refuse(f"reduce in.h5 {flags} -o out.h5", 1, words)
+
+    def test_once_for_the_whole_job(self):
+        self.refuse("reduce in.h5 --nonsense", 2, ["--nonsense"], SEVERAL)
+        self.refuse("reduce in.h5 gone.h5 --values /v -o out.h5", 1, ["gone.h5"], SEVERAL)
+        self.refuse("reduce in.h5 --lengths /k --values /v -o out.h5", 1, ["in.h5:/k"], SEVERAL)
+
+    def test_parts_whose_rows_differ_though_the_totals_agree(self):
+        self.write("a.h5", k=[1, 2], v=[1])
+        self.write("b.h5", k=[3], v=[2, 3])
+        self.refuse("reduce a.h5 b.h5 --runs /k --values /v", 1, ["a.h5", "/k", "/v"])
+
+    def test_an_output_is_replaced_only_by_force(self):
+        self.write("out.h5", old=1)
+        self.refuse("reduce in.h5 --values /v -o out.h5", 2, ["out.h5", "--force"])
+        self.assertEqual(self.read(), {"old": 1})
+
+    def test_a_table_too_large_for_memory(self):
+        self.write("big.h5", k=np.arange(200000))
+        self.refuse("reduce big.h5 --runs /k --memory 1M", 1, ["--memory", "-o"])

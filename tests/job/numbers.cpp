@@ -1,0 +1,34 @@
+#include "job/numbers.hpp"
+
+#include <keyfold/error.hpp>
+
+#include <gtest/gtest.h>
+
+namespace {
+
+using keyfold::InvalidArgument;
+using keyfold::job::parse_count;
+using keyfold::job::parse_size;
+
+TEST(Sizes, HaveBinaryUnits) {
+  EXPECT_EQ(parse_size("1"), 1);
+  EXPECT_EQ(parse_size("100B"), 100);
+  EXPECT_EQ(parse_size("64k"), 64 << 10);
+  EXPECT_EQ(parse_size("512MB"), 512 << 20);
+  EXPECT_EQ(parse_size("1.5GiB"), 3 << 29);
+  EXPECT_EQ(parse_size("2T"), std::int64_t{1} << 41);
+  for (const char* text :
+       {"", "B", "M", "0", "0.5", "-1M", "1iB", "1 M", "1MM", "nan", "inf", "1e19"})
+    EXPECT_THROW(parse_size(text), InvalidArgument) << text;
+}
+
+TEST(Counts, AreExact) {
+  EXPECT_EQ(parse_count("0"), 0);
+  EXPECT_EQ(parse_count("9007199254740993"), 9007199254740993);
+  EXPECT_EQ(parse_count("2.5e3"), 2500);
+  EXPECT_EQ(parse_count("2^33"), std::int64_t{1} << 33);
+  for (const char* text : {"", "-1", "+-1", "1.5", "1e17", "2^", "2^-1", "2^62", "nan", "1k"})
+    EXPECT_THROW(parse_count(text), InvalidArgument) << text;
+}
+
+} // namespace
