@@ -15,7 +15,26 @@ class Workspace;
 namespace detail {
 
 /// The buffers of a work space, which are all in use at once in some call.
-enum class Buffer { ends, counts, live, slots, limits, carries, edges, results, count };
+enum class Buffer {
+  ends,
+  counts,
+  live,
+  slots,
+  limits,
+  carries,
+  edges,
+  results,
+  order,
+  spare,
+  digits,
+  dropped,
+  dictionary,
+  tables,
+  seen,
+  sent,
+  received,
+  count
+};
 
 template <class T, class Exec>
 T* reserve(const Workspace& workspace, Buffer buffer, const Exec& exec, std::int64_t count);
