@@ -1,20 +1,6 @@
+#include "hdf5/detail/codec_libraries.hpp"
 #include "hdf5/detail/filters.hpp"
 #include "hdf5/support.hpp"
-
-#ifdef KEYFOLD_HAVE_ZSTD
-#include <zstd.h>
-#endif
-#ifdef KEYFOLD_HAVE_LZ4
-#include <lz4.h>
-#endif
-#ifdef KEYFOLD_HAVE_BLOSC
-#include <blosc.h>
-#endif
-#ifdef KEYFOLD_HAVE_LZF
-extern "C" {
-#include <lzf.h>
-}
-#endif
 
 #include <cstring>
 #include <map>

@@ -58,6 +58,22 @@ TEST_F(Refusals, AFileCutShortBeforeOrAfterOpening) {
   }
 }
 
+// It would otherwise read as a long tail of fill values.
+TEST_F(Refusals, AShapeThatCorruptionHasEnlarged) {
+  {
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS)); // The oldest format has no checksums.
+    check(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
+    const Handle file(H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    declare(file, "v", H5T_NATIVE_INT, make_space({0x4321}), chunked({100}));
+  }
+  std::ostringstream bytes;
+  bytes << std::ifstream("a.h5").rdbuf();
+  const std::size_t extent = bytes.str().find(std::string{0x21, 0x43, 0, 0, 0, 0, 0, 0});
+  ASSERT_NE(extent, std::string::npos);
+  overwrite("a.h5", static_cast<std::int64_t>(extent) + 2, "\1");
+  EXPECT_THAT(error_reading("a.h5:/v"), AllOf(HasSubstr("a.h5:/v: "), HasSubstr("82721")));
+}
+
 TEST_F(Refusals, LocksAreRespectedButNotNeeded) {
   put(create_file("a.h5"), "v", counting(3));
   for (const int error : {ENOSYS, ENOLCK, EOPNOTSUPP}) {

@@ -1,25 +1,7 @@
 #include "hdf5/detail/codecs.hpp"
 
+#include "hdf5/detail/codec_libraries.hpp"
 #include "hdf5/detail/errors.hpp"
-
-#ifdef KEYFOLD_HAVE_DEFLATE
-#include <libdeflate.h>
-#endif
-#ifdef KEYFOLD_HAVE_ZSTD
-#include <zstd.h>
-#include <zstd_errors.h>
-#endif
-#ifdef KEYFOLD_HAVE_LZ4
-#include <lz4.h>
-#endif
-#ifdef KEYFOLD_HAVE_BLOSC
-#include <blosc.h>
-#endif
-#ifdef KEYFOLD_HAVE_LZF
-extern "C" {
-#include <lzf.h>
-}
-#endif
 
 #include <algorithm>
 #include <climits>

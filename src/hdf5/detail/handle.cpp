@@ -1,5 +1,8 @@
 #include "hdf5/detail/handle.hpp"
 
+#include <algorithm>
+#include <functional>
+
 namespace keyfold::hdf5 {
 namespace {
 
@@ -60,8 +63,11 @@ Shape shape_of(hid_t space) {
   if (H5Sget_simple_extent_type(space) == H5S_NULL)
     return {0};
   Extents extents(check(H5Sget_simple_extent_ndims(space)));
-  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  Extents most(extents.size());
+  check(H5Sget_simple_extent_dims(space, extents.data(), most.data()));
   Shape shape(extents.begin(), extents.end());
+  if (!std::equal(extents.begin(), extents.end(), most.begin(), std::less_equal{}))
+    fail("it is corrupt: its shape ", to_string(shape), " is past its own maximum");
   element_count(shape);
   return shape;
 }

@@ -33,7 +33,7 @@ public:
     if (address_ < 0 || address_ > size || records > (size - address_) / dataset_->record_bytes)
       fail("the file is truncated or corrupt: it ends before the dataset does");
     if (H5Dget_storage_size(dataset_->handle) <
-        static_cast<hsize_t>(records * dataset_->record_bytes))
+        static_cast<hsize_t>(records) * dataset_->record_bytes)
       fail("it is corrupt: it stores too few bytes for its shape ", to_string(dataset_->shape));
     strides_ = strides_of(dataset_->shape, dataset_->record_bytes);
   }
