@@ -40,7 +40,8 @@ public:
 
     plan.exec = exec;
     plan.has_offsets = false;
-    plan.grouping = {.workspace = plan.grouping.workspace}; // valid, should an allocation fail
+    plan.grouping =
+        detail::Grouping{.workspace = plan.grouping.workspace}; // valid, should an allocation fail
     const auto grouping =
         detail::group_runs(exec, lines, rows, plan.equal, plan.grouping.workspace);
     detail::resize_within(plan.key_storage, plan.keys, exec, "keyfold::runs::keys",

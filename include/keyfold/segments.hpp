@@ -92,7 +92,7 @@ public:
     const detail::Region region("keyfold::make_segments");
     Plan& plan = *plan_;
     const Workspace workspace = plan.grouping.workspace;
-    plan.grouping = {.allows_more = true, .workspace = workspace};
+    plan.grouping = detail::Grouping{.allows_more = true, .workspace = workspace};
     const char* const name = detail::read_bounds(exec, plan.store, form...);
     const detail::Bounds bounds = plan.store.bounds();
     plan.grouping = detail::group_segments(exec, bounds,

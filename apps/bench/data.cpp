@@ -1,0 +1,184 @@
+#include "data.hpp"
+
+#include <chrono>
+#include <limits>
+#include <stdexcept>
+
+namespace keyfold::bench {
+namespace {
+
+using Index = std::int64_t;
+
+auto over(Index count) { return Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(0, count); }
+
+void require_none(Index wrong, const std::string& who) {
+  if (wrong != 0)
+    throw std::runtime_error(who + " gave " + std::to_string(wrong) + " wrong results");
+}
+
+/// The range of the sequence that result i sums.
+struct Ranges {
+  Offsets offsets;
+  Keys run_of_row; ///< for a scan
+  Index length = 0;
+
+  KOKKOS_FUNCTION Index begin(Index i) const {
+    return length > 0 ? i * length : offsets(run_of_row.size() > 0 ? run_of_row(i) : i);
+  }
+  KOKKOS_FUNCTION Index end(Index i) const {
+    return length > 0 ? (i + 1) * length : run_of_row.size() > 0 ? i + 1 : offsets(i + 1);
+  }
+};
+
+template <class T>
+void check_ranges(const std::string& who, const Vector<double>& before, const Ranges& ranges,
+                  Index count, const Vector<T>& results) {
+  const double epsilon = std::numeric_limits<T>::epsilon();
+  const T spoilt = std::numeric_limits<T>::quiet_NaN();
+  Index wrong = 0;
+  Kokkos::parallel_reduce(
+      "bench::check", over(count),
+      KOKKOS_LAMBDA(Index i, Index & found) {
+        const Index begin = ranges.begin(i);
+        const Index end = ranges.end(i);
+        // The rounding of a sequential sum is a random walk over partial sums that are one too.
+        const double tolerance = 4 * epsilon * static_cast<double>(end - begin) + 1e-7;
+        found += fabs(results(i) - (before(end) - before(begin))) <= tolerance ? 0 : 1;
+        results(i) = spoilt;
+      },
+      wrong);
+  require_none(wrong, who);
+}
+
+template <class T>
+Vector<double> running_sums(const Vector<T>& values, Index length, Index stride) {
+  const Vector<double> before("bench::expected", values.size() + 1);
+  Kokkos::parallel_scan(
+      "bench::expected", over(values.size()), KOKKOS_LAMBDA(Index i, double& sum, bool final) {
+        sum += values(length > 0 ? i % length * stride + i / length : i);
+        if (final)
+          before(i + 1) = sum;
+      });
+  return before;
+}
+
+struct alignas(16) Pack {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+} // namespace
+
+template <class T>
+Vector<T> random_values(Index count, std::uint64_t seed) {
+  const Vector<T> values("bench::values", count);
+  Kokkos::parallel_for(
+      "bench::values", over(count), KOKKOS_LAMBDA(Index i) {
+        values(i) = static_cast<T>(static_cast<double>(random_bits(seed, i) >> 11) * 0x1p-52 - 1);
+      });
+  return values;
+}
+
+RandomRuns random_runs(Index rows, Index mean_length, std::uint64_t seed) {
+  const Keys keys("bench::keys", rows);
+  Index count = 0;
+  Kokkos::parallel_scan(
+      "bench::keys", over(rows),
+      KOKKOS_LAMBDA(Index row, Index & runs, bool final) {
+        runs += row == 0 || (mean_length > 0 && random_bits(~seed, row) % mean_length == 0) ? 1 : 0;
+        if (final)
+          keys(row) = static_cast<std::int32_t>(runs - 1);
+      },
+      count);
+  const Offsets offsets("bench::offsets", count + 1);
+  Kokkos::parallel_for(
+      "bench::offsets", over(rows + 1), KOKKOS_LAMBDA(Index row) {
+        if (row == rows)
+          offsets(count) = rows;
+        else if (row == 0 || keys(row) != keys(row - 1))
+          offsets(keys(row)) = row;
+      });
+  return {keys, offsets, count};
+}
+
+double milliseconds(const Settings& settings, const std::function<void()>& call) {
+  using Clock = std::chrono::steady_clock;
+  const Exec exec;
+  std::vector<double> times;
+  for (int repeat = 0; repeat <= settings.repeats; ++repeat) {
+    exec.fence();
+    const auto start = Clock::now();
+    call();
+    exec.fence();
+    if (repeat > 0)
+      times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+double measure_bandwidth(const Settings& settings) {
+  const Vector<double> from = random_values<double>(settings.rows, settings.seed);
+  const Vector<double> to("bench::copy", settings.rows);
+  const double bytes = static_cast<double>(settings.rows) * sizeof(double);
+  const double copying = milliseconds(settings, [&] { Kokkos::deep_copy(Exec(), to, from); });
+
+  // Each thread has several wide loads in flight, and next to nothing to write.
+  constexpr int loads = 4;
+  const Index threads = settings.rows / 2 / loads;
+  const auto* const packs = reinterpret_cast<const Pack*>(from.data());
+  const auto read = KOKKOS_LAMBDA(Index thread) {
+    std::uint64_t bits = 0;
+    for (int load = 0; load < loads; ++load) {
+      const Pack pack = packs[load * threads + thread];
+      bits ^= pack.low + pack.high;
+    }
+    if (bits == 1)
+      to(0) = 0;
+  };
+  const double reading =
+      milliseconds(settings, [&] { Kokkos::parallel_for("bench::read", over(threads), read); });
+  return std::max(2 * bytes / copying, bytes / reading);
+}
+
+template <class T>
+ExpectedSums<T>::ExpectedSums(const Vector<T>& values, Index length, Index stride)
+    : before_(running_sums(values, length, stride)) {}
+
+template <class T>
+void ExpectedSums<T>::check_sums(const std::string& who, const Offsets& offsets,
+                                 const Vector<T>& sums) const {
+  check_ranges(who, before_, {offsets, {}}, offsets.size() - 1, sums);
+}
+
+template <class T>
+void ExpectedSums<T>::check_sums(const std::string& who, Index length,
+                                 const Vector<T>& sums) const {
+  check_ranges(who, before_, {{}, {}, length}, (before_.size() - 1) / length, sums);
+}
+
+template <class T>
+void ExpectedSums<T>::check_scan(const std::string& who, const RandomRuns& runs,
+                                 const Vector<T>& scanned) const {
+  check_ranges(who, before_, {runs.offsets, runs.keys}, runs.keys.size(), scanned);
+}
+
+void check_run_keys(const std::string& who, const RandomRuns& runs, Index count, const Keys& keys) {
+  require_none(std::abs(count - runs.count), who);
+  Index wrong = 0;
+  Kokkos::parallel_reduce(
+      "bench::check_keys", over(count),
+      KOKKOS_LAMBDA(Index run, Index & found) {
+        found += keys(run) == run ? 0 : 1;
+        keys(run) = -1;
+      },
+      wrong);
+  require_none(wrong, who);
+}
+
+template Vector<float> random_values<float>(Index, std::uint64_t);
+template Vector<double> random_values<double>(Index, std::uint64_t);
+template class ExpectedSums<float>;
+template class ExpectedSums<double>;
+
+} // namespace keyfold::bench

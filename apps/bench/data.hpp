@@ -1,0 +1,70 @@
+#pragma once
+
+// Random inputs, timing, and checks of results. None of it uses the library under test.
+
+#include "report.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <algorithm>
+#include <functional>
+
+namespace keyfold::bench {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+template <class T>
+using Vector = Kokkos::View<T*>;
+using Keys = Vector<std::int32_t>;
+using Offsets = Vector<std::int64_t>;
+
+template <class T>
+inline constexpr const char* type_name = sizeof(T) == 4 ? "float" : "double";
+
+/// SplitMix64's mixing of a counter: the same random bits on every back end.
+KOKKOS_INLINE_FUNCTION std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
+  std::uint64_t bits = (index + (seed << 40) + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31);
+}
+
+/// Uniform in [-1, 1).
+template <class T>
+Vector<T> random_values(std::int64_t count, std::uint64_t seed);
+
+struct RandomRuns {
+  Keys keys;
+  Offsets offsets;
+  std::int64_t count;
+};
+
+/// Each row starts a run with probability 1 / `mean_length`, and 0 stands for one run.
+RandomRuns random_runs(std::int64_t rows, std::int64_t mean_length, std::uint64_t seed);
+
+/// The median time of a call, from an idle device to an idle device, after one to warm up.
+double milliseconds(const Settings& settings, const std::function<void()>& call);
+
+/// Bytes read plus bytes written in a millisecond: the better of a plain copy and a plain read.
+double measure_bandwidth(const Settings& settings);
+
+/// Sums over any range of values, in double, to check results against.
+template <class T>
+class ExpectedSums {
+public:
+  /// Item i of the sequence is `values((i % length) * stride + i / length)`, or `values(i)`.
+  explicit ExpectedSums(const Vector<T>& values, std::int64_t length = 0, std::int64_t stride = 0);
+
+  /// Each throws if a result is wrong, then spoils the results for whoever writes them next.
+  void check_sums(const std::string& who, const Offsets& offsets, const Vector<T>& sums) const;
+  void check_sums(const std::string& who, std::int64_t length, const Vector<T>& sums) const;
+  void check_scan(const std::string& who, const RandomRuns& runs, const Vector<T>& scanned) const;
+
+private:
+  Vector<double> before_;
+};
+
+/// Throws unless `keys` starts with the key of each run, and then spoils them.
+void check_run_keys(const std::string& who, const RandomRuns& runs, std::int64_t count,
+                    const Keys& keys);
+
+} // namespace keyfold::bench

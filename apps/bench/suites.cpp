@@ -1,0 +1,168 @@
+// The suites that time a plain sum. They share one file because they share their kernels.
+
+#include "suites.hpp"
+
+#include "peers.hpp"
+
+#include <keyfold/keyfold.hpp>
+
+namespace keyfold::bench {
+namespace {
+
+const std::vector<std::int64_t> mean_lengths{1, 4, 16, 256, 65536, 0};
+
+template <class T>
+std::string case_name(std::int64_t length) {
+  return type_name<T> + (length == 0 ? ", all in one" : ", " + std::to_string(length));
+}
+
+template <class T>
+Vector<T> first_items(const Vector<T>& items, std::int64_t count) {
+  return Kokkos::subview(items, Kokkos::make_pair(std::int64_t{0}, count));
+}
+
+/// What the suites of runs, scans and segments have in common for one type.
+template <class T>
+struct Bench {
+  const Settings& settings;
+  Exec exec{};
+  Vector<T> values = random_values<T>(settings.rows, settings.seed);
+  Vector<T> results{"bench::results", static_cast<std::size_t>(settings.rows)};
+  ExpectedSums<T> expected{values};
+
+  void runs(Table& table) const {
+    const Keys run_keys("bench::run_keys", settings.rows);
+    const Vector<int> count("bench::count", 1);
+    for (const std::int64_t length : settings.lengths_or(mean_lengths)) {
+      const RandomRuns input = random_runs(settings.rows, length, settings.seed);
+      const Vector<T> sums = first_items(results, input.count);
+
+      const double peer =
+          milliseconds(settings, Peer<T>::reduce_by_key(input.keys, values, run_keys, sums, count));
+      check_run_keys("the peer", input,
+                     Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, count)(0), run_keys);
+      expected.check_sums("the peer", input.offsets, sums);
+
+      Runs<std::int32_t> plan;
+      const double planned = milliseconds(settings, [&] {
+        plan.update(exec, input.keys);
+        reduce(exec, plan, values, first_items(results, plan.size()), Sum{});
+      });
+      check_run_keys("keyfold", input, plan.size(), plan.keys());
+      expected.check_sums("keyfold", input.offsets, sums);
+
+      const double reused =
+          milliseconds(settings, [&] { reduce(exec, plan, values, sums, Sum{}); });
+      expected.check_sums("keyfold", input.offsets, sums);
+      table.add(case_name<T>(length), {peer, planned, reused});
+    }
+  }
+
+  void scans(Table& table) const {
+    for (const std::int64_t length : settings.lengths_or(mean_lengths)) {
+      const RandomRuns input = random_runs(settings.rows, length, settings.seed);
+      const auto checked = [&](const char* who, const std::function<void()>& call) {
+        const double time = milliseconds(settings, call);
+        expected.check_scan(who, input, results);
+        return time;
+      };
+      const Workspace workspace;
+      const auto plan = find_runs(exec, input.keys);
+      table.add(
+          case_name<T>(length),
+          {checked("the peer", Peer<T>::scan_by_key(input.keys, values, results)),
+           checked("keyfold",
+                   [&] { scan_by_key(exec, input.keys, values, results, Sum{}, {}, workspace); }),
+           checked("keyfold", [&] { scan(exec, plan, values, results, Sum{}); })});
+    }
+  }
+
+  void segments(Table& table) const {
+    for (const std::int64_t length : settings.lengths_or(mean_lengths)) {
+      const RandomRuns input = random_runs(settings.rows, length, settings.seed);
+      const Vector<T> sums = first_items(results, input.count);
+      const auto checked = [&](const char* who, const std::function<void()>& call) {
+        const double time = milliseconds(settings, call);
+        expected.check_sums(who, input.offsets, sums);
+        return time;
+      };
+      Segments<> plan;
+      table.add(case_name<T>(length),
+                {checked("the peer", Peer<T>::reduce_segments(input.offsets, values, sums)),
+                 checked("keyfold",
+                         [&] {
+                           plan.update(exec, input.offsets);
+                           reduce(exec, plan, values, sums, Sum{});
+                         }),
+                 checked("keyfold", [&] { reduce(exec, plan, values, sums, Sum{}); })});
+    }
+  }
+
+  template <class Layout>
+  void many(Table& table, double bandwidth) const {
+    constexpr bool contiguous = std::is_same_v<Layout, Kokkos::LayoutRight>;
+    for (const std::int64_t length : settings.lengths_or({4, 32, 256, 4096, 1 << 20, 1 << 26})) {
+      if (length < 1 || length > settings.rows)
+        continue;
+      const std::int64_t vectors = settings.rows / length;
+      const Kokkos::View<const T**, Layout> matrix(values.data(), vectors, length);
+      const Vector<T> sums = first_items(results, vectors);
+      const Workspace workspace;
+      const double time = milliseconds(
+          settings, [&] { reduce_many(exec, matrix, sums, Sum{}, {.axis = 1}, workspace); });
+      ExpectedSums<T>(first_items(values, vectors * length), contiguous ? 0 : length, vectors)
+          .check_sums("keyfold", length, sums);
+      const double bytes = static_cast<double>(vectors * (length + 1) * sizeof(T));
+      table.add(case_name<T>(length) + (contiguous ? ", contiguous" : ", interleaved"),
+                {bytes / bandwidth, time});
+    }
+  }
+};
+
+Table against_peer(const std::string& title, const std::string& peer) {
+  return {title,
+          {peer, "plan included", "plan reused"},
+          {{"Ratio, included", 0, 1}, {"Ratio, reused", 0, 2}}};
+}
+
+} // namespace
+
+void bench_runs(const Settings& settings) {
+  Table table = against_peer("Reduce by key, by mean run length",
+                             on_gpu ? "CUB ReduceByKey" : "Thrust reduce_by_key");
+  Bench<float>{settings}.runs(table);
+  Bench<double>{settings}.runs(table);
+  table.finish();
+}
+
+void bench_scans(const Settings& settings) {
+  Table table = against_peer("Scan by key, by mean run length",
+                             on_gpu ? "CUB InclusiveSumByKey" : "Thrust inclusive_scan_by_key");
+  Bench<float>{settings}.scans(table);
+  Bench<double>{settings}.scans(table);
+  table.finish();
+}
+
+void bench_segments(const Settings& settings) {
+  Table table = against_peer("Segments, by mean length",
+                             on_gpu ? "CUB DeviceSegmentedReduce" : "A plain loop");
+  Bench<float>{settings}.segments(table);
+  Bench<double>{settings}.segments(table);
+  table.finish();
+}
+
+void bench_many(const Settings& settings) {
+  const double bandwidth = measure_bandwidth(settings);
+  Table table("Many vectors, by length, against " + std::to_string(std::lround(bandwidth / 1e6)) +
+                  " GB/s",
+              {"At that bandwidth", "keyfold"}, {{"Ratio", 0, 1}});
+  const auto both_layouts = [&](const auto& bench) {
+    bench.template many<Kokkos::LayoutRight>(table, bandwidth);
+    bench.template many<Kokkos::LayoutLeft>(table, bandwidth);
+  };
+  both_layouts(Bench<float>{settings});
+  both_layouts(Bench<double>{settings});
+  table.finish();
+}
+
+} // namespace keyfold::bench

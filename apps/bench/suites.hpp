@@ -1,0 +1,13 @@
+#pragma once
+
+#include "report.hpp"
+
+namespace keyfold::bench {
+
+// Each prints one table, and throws if a result of ours or of a peer's is wrong.
+void bench_runs(const Settings& settings);
+void bench_scans(const Settings& settings);
+void bench_segments(const Settings& settings);
+void bench_many(const Settings& settings);
+
+} // namespace keyfold::bench
