@@ -22,6 +22,13 @@ function(keyfold_test_program target)
   target_link_libraries(${target} PRIVATE ${arg_LIBRARIES} GTest::gtest GTest::gmock)
 endfunction()
 
+# Halves the build time of a test program that has many kernels and times nothing.
+function(keyfold_optimise_lightly target)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endfunction()
+
 # keyfold_test(<name> COMMAND <word>... [ENVIRONMENT <name=value>...] [LABELS <label>...])
 function(keyfold_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT;LABELS")

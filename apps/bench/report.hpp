@@ -12,7 +12,7 @@ struct Settings {
   std::vector<std::int64_t> lengths; ///< in place of each suite's own
   std::uint64_t seed = 1;
 
-  const std::vector<std::int64_t>& lengths_or(const std::vector<std::int64_t>& usual) const {
+  std::vector<std::int64_t> lengths_or(const std::vector<std::int64_t>& usual) const {
     return lengths.empty() ? usual : lengths;
   }
 };

@@ -1,6 +1,7 @@
 set(kernel_tests properties.cpp)
 
 keyfold_test_program(test_core SOURCES ${kernel_tests} operators.cpp LIBRARIES test_main)
+keyfold_optimise_lightly(test_core)
 keyfold_test(core COMMAND test_core --gtest_brief=1 LABELS core)
 add_custom_target(test_core_all DEPENDS test_core)
 
@@ -8,6 +9,7 @@ add_custom_target(test_core_all DEPENDS test_core)
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   keyfold_test_program(test_team_tiles SOURCES ${kernel_tests} LIBRARIES test_main)
   target_compile_definitions(test_team_tiles PRIVATE KEYFOLD_TEST_TEAM_TILES)
+  keyfold_optimise_lightly(test_team_tiles)
   add_dependencies(test_core_all test_team_tiles)
   if(Kokkos_DEVICES MATCHES "OPENMP")
     keyfold_test(team_tiles.2 COMMAND test_team_tiles --gtest_brief=1 LABELS core

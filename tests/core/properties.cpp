@@ -89,21 +89,11 @@ struct Problem {
   }
 
   void scan_by_own_keys() {
-    std::vector<Groups> runs;
-    std::vector<std::int32_t> key_items(grid.items());
-    for (Index line = 0; line < grid.lines(); ++line) {
-      runs.push_back(random.runs(grid.length()));
-      Index place = grid.start(line);
-      const Index step = grid.inner();
-      for (const std::int32_t key : random.keys<std::int32_t>(runs.back()))
-        key_items[std::exchange(place, place + step)] = key;
-    }
-    const Guarded<std::int32_t, Rank> keys(random, grid.extents, key_items);
-    check_scan([&](Index line) -> const Groups& { return runs[line]; },
-               [&](const auto& out, const auto& options) {
-                 kf::scan_by_key(exec, keys.const_view(), values.const_view(), out, Case::op(),
-                                 options);
-               });
+    const KeysOfLines lines(random, grid);
+    const Guarded<std::int32_t, Rank> keys(random, grid.extents, lines.items);
+    check_scan(lines.runs_of_line(), [&](const auto& out, const auto& options) {
+      kf::scan_by_key(exec, keys.const_view(), values.const_view(), out, Case::op(), options);
+    });
   }
 
   void broadcast() {
@@ -128,9 +118,8 @@ protected:
   using P = typename K::Problem;
 
   static void holds(void (P::*check)()) {
-    const std::string name = testing::UnitTest::GetInstance()->current_test_info()->name();
     for (int trial = 0; trial < trials(40) && !HasFailure(); ++trial) {
-      const int seed = std::accumulate(name.begin(), name.end(), 0) * 100000 + trial;
+      const int seed = seed_of_trial(trial);
       P problem(seed);
       SCOPED_TRACE(testing::Message() << "seed " << seed << ", axis " << problem.grid.axis << " of "
                                       << testing::PrintToString(problem.grid.extents));

@@ -25,6 +25,26 @@ struct SegmentForms {
   }
 };
 
+/// Keys shaped like a grid, with other runs in each line.
+struct KeysOfLines {
+  std::vector<oracle::Groups> runs;
+  std::vector<std::int32_t> items;
+
+  KeysOfLines(Random& random, const oracle::Grid& grid) : items(grid.items()) {
+    for (Index line = 0; line < grid.lines(); ++line) {
+      runs.push_back(random.runs(grid.length()));
+      Index place = grid.start(line);
+      const Index step = grid.inner();
+      for (const std::int32_t key : random.keys<std::int32_t>(runs.back()))
+        items[std::exchange(place, place + step)] = key;
+    }
+  }
+
+  oracle::GroupsOfLine runs_of_line() const {
+    return [this](Index line) -> const oracle::Groups& { return runs[line]; };
+  }
+};
+
 /// Calls `check(plan, groups)` with random runs or segments over `rows`.
 template <class Check>
 void with_random_plan(Random& random, Index rows, const Check& check) {

@@ -19,6 +19,12 @@ inline constexpr Index most_items = !keyfold::detail::is_cpu<Exec>             ?
                                     : keyfold::detail::tuning<Exec>.team_tiles ? 10000
                                                                                : 100000;
 
+/// Each test has seeds of its own.
+inline int seed_of_trial(int trial) {
+  const std::string name = testing::UnitTest::GetInstance()->current_test_info()->name();
+  return std::accumulate(name.begin(), name.end(), 0) * 100000 + trial;
+}
+
 template <class T>
 Kokkos::View<T*> to_view(const std::vector<T>& items) {
   const Kokkos::View<T*> view("test::vector", items.size());

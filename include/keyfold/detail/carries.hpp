@@ -11,9 +11,9 @@ namespace keyfold::detail {
 /// One state for each line, where rows go on beyond this call's. Each may be null.
 template <class State>
 struct Edges {
-  const State* incoming = nullptr; ///< of the first piece's earlier rows
-  State* head = nullptr;           ///< receives the first piece in place of the output
-  State* tail = nullptr;           ///< receives the rows after the last end
+  const Tail<State>* incoming = nullptr; ///< of the first piece's earlier rows
+  Tail<State>* head = nullptr;           ///< receives the first piece in place of the output
+  Tail<State>* tail = nullptr;           ///< receives the rows after the last end
 
   bool any() const { return incoming != nullptr || head != nullptr || tail != nullptr; }
 };
@@ -48,14 +48,14 @@ struct JoinCarries {
 
     auto tail = join.identity();
     if (has_line && seat.slot() == 0 && edges.incoming != nullptr)
-      tail.state = edges.incoming[line];
+      tail.state = edges.incoming[line].state;
     const auto incoming = tail;
     for (std::int64_t span = begin; span < end; ++span)
       tail = join.combine(tail, tail_of(pass.carry(line, span)));
 
     const auto prefix = team_scan(team, seat, join, tail, scratch.tails);
     if (has_line && seat.slot() == 0 && edges.tail != nullptr)
-      edges.tail[line] = prefix.total.state;
+      edges.tail[line] = prefix.total;
 
     tail = seat.slot() == 0 ? incoming : prefix.before;
     for (std::int64_t span = begin; span < end; ++span) {
@@ -76,7 +76,7 @@ struct JoinCarries {
     } else if (carry.piece >= 0) {
       const State whole = pass.op.combine(earlier, carry.head);
       if (carry.piece == 0 && edges.head != nullptr)
-        edges.head[line] = whole;
+        edges.head[line] = {whole, true};
       else
         pass.output.at(pass.shape.position(line)).put(pass.op, carry.piece, whole);
     }

@@ -14,10 +14,11 @@ struct Bounds {
   std::int64_t* starts;
   std::int64_t* ends;
   std::int64_t count;
+  std::int64_t earlier_end = 0; ///< of the segments before these, on other ranks
 
   KOKKOS_FUNCTION bool is_empty(std::int64_t i) const { return starts[i] == ends[i]; }
   KOKKOS_FUNCTION std::int64_t previous_end(std::int64_t i) const {
-    return i > 0 ? ends[i - 1] : 0;
+    return i > 0 ? ends[i - 1] : earlier_end;
   }
 };
 
@@ -136,11 +137,13 @@ Survey survey_segments(const char* name, const Exec& exec, const Bounds& bounds,
   if (const std::int64_t i = survey.first_bad; i < bounds.count) {
     const std::int64_t start = read_on_host(exec, bounds.starts + i);
     const std::int64_t end = read_on_host(exec, bounds.ends + i);
-    const std::int64_t previous = i > 0 ? read_on_host(exec, bounds.ends + i - 1) : 0;
+    const std::int64_t previous =
+        i > 0 ? read_on_host(exec, bounds.ends + i - 1) : bounds.earlier_end;
     const std::string fault = concatenate("keyfold::make_segments: by ", name, ", segment ",
                                           first_segment + i, " starts at row ", start);
     require(start >= previous, fault,
-            i > 0 ? ", but the one before ends at " : ", but rows start at ", previous);
+            first_segment + i > 0 ? ", but the one before ends at " : ", but rows start at ",
+            previous);
     throw InvalidArgument(concatenate(fault, " and ends before that, at ", end));
   }
   return survey;

@@ -41,6 +41,12 @@ auto prepare_many(const Input<Exec, Values>& input, const Output& out, const Op&
   return ManyPass<std::remove_const_t<decltype(pass)>>{pass, in_place};
 }
 
+/// An array as lines of one row each, in the order of their numbers.
+template <class T>
+Lines<T> one_for_each_line(T* items, const Shape& shape) {
+  return {items, 0, {1, shape.inner, shape.inner * shape.middle}};
+}
+
 template <class T>
 struct CopyLines {
   const T* from;
@@ -62,7 +68,7 @@ void reduce_lines(const Exec& exec, const ManyPass<Pass>& many, const Workspace&
     if (many.in_place) {
       using Item = typename decltype(pass.output.out)::Item;
       Item* const results = reserve<Item>(workspace, Buffer::results, exec, shape.lines);
-      pass.output.out = {results, 0, {1, shape.inner, shape.inner * shape.middle}};
+      pass.output.out = one_for_each_line(results, shape);
       reduce_pass(exec, pass, workspace);
       return launch_range("keyfold::reduce_many::copy", exec, shape.lines,
                           CopyLines<Item>{results, many.pass.output.out, shape});

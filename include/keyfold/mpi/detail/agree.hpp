@@ -1,0 +1,46 @@
+#pragma once
+
+#include <keyfold/detail/layout.hpp>
+#include <keyfold/mpi/detail/transport.hpp>
+
+#include <optional>
+#include <type_traits>
+
+namespace keyfold::mpi::detail {
+
+/// What the ranks' arguments to one call must have in common.
+struct Signature {
+  keyfold::detail::Extents extents; ///< with 0 along the axis
+  int axis = 0;
+  std::int64_t state_bytes = 0;
+};
+
+/// As `collectively`, in the same one allreduce refusing signatures that differ between ranks.
+void agree(const Communicator& comm, const char* call, const std::function<Signature()>& step);
+
+/// The result of a local step that may throw, once it is known to have succeeded on every rank.
+template <class Step>
+auto on_every_rank(const Communicator& comm, const Step& step) {
+  std::optional<std::invoke_result_t<Step>> result;
+  collectively(comm, [&] { result.emplace(step()); });
+  return *result;
+}
+
+/// The same for a step that prepares a call: `step(signature)` also describes its arguments.
+template <class Step>
+auto prepare_together(const Communicator& comm, const char* call, const Step& step) {
+  std::optional<std::invoke_result_t<Step, Signature&>> result;
+  agree(comm, call, [&] {
+    Signature signature;
+    result.emplace(step(signature));
+    return signature;
+  });
+  return *result;
+}
+
+template <class State, class Input>
+Signature signature_of(const Input& input) {
+  return {input.layout.extents.with(input.axis, 0), input.axis, sizeof(State)};
+}
+
+} // namespace keyfold::mpi::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <keyfold/detail/many.hpp>
+#include <keyfold/mpi/reduce.hpp>
+
+namespace keyfold::mpi {
+namespace detail {
+
+/// An operator whose result is its state.
+template <class Op>
+struct Unfinished : Op {
+  using State = typename Op::State;
+  using Result = State;
+  static constexpr bool resumable = false;
+
+  KOKKOS_FUNCTION State finish(const State& state) const { return state; }
+};
+
+/// Reduces this rank's part of each line to a state, joins those of all ranks, and finishes them.
+template <class Exec, class Whole>
+void reduce_split_lines(const Communicator& comm, const Exec& exec, const Whole& whole,
+                        const Workspace& workspace) {
+  using State = typename Whole::State;
+  using Op = Unfinished<decltype(whole.op)>;
+  const Shape& shape = whole.shape;
+  State* const states = reserve<State>(workspace, Buffer::edges, exec, shape.lines);
+  using Local = Pass<Op, decltype(whole.values), Sink<Lines<State>>>;
+  const Local local{{whole.op},     whole.values,   {one_for_each_line(states, shape)},
+                    shape,          whole.adjacent, whole.cuts,
+                    whole.first_row};
+  reduce_lines(exec, ManyPass<Local>{local, false}, workspace);
+
+  std::vector<Boxed<State>> copies(shape.lines, {whole.op.identity()});
+  copy_bytes(exec, copies.data(), states, copies.size() * sizeof(State), true);
+  join_all(
+      comm, std::as_writable_bytes(std::span(copies)),
+      join_each<State>([&](const State& a, const State& b) { return whole.op.combine(a, b); }));
+  put_states(exec, whole, 0, copies, workspace);
+  fence(exec, "keyfold::mpi::reduce_many");
+}
+
+template <class Exec, class Values, class Output, class Op>
+auto prepare_split_lines(const char* call, const Communicator& comm, const Values& values,
+                         const Output& out, const Op& op, const ReduceOptions& options) {
+  auto pass = prepare_together(comm, call, [&](Signature& signature) {
+    const auto input = input_of<Exec>(call, values, options.axis);
+    auto prepared = prepare_many(input, out, op, options.accumulate).pass;
+    signature = signature_of<typename decltype(prepared)::State>(input);
+    return prepared;
+  });
+  pass.first_row = find_share(comm, pass.shape.length).first;
+  return pass;
+}
+
+} // namespace detail
+
+/// Reduces lines that are split across ranks along the axis. Every rank gets all of the results,
+/// with the same bits.
+template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output,
+          Operator Op>
+void reduce_many(const Communicator& comm, const Exec& exec, const Values& values,
+                 const Output& out, const Op& op, const ReduceOptions& options = {},
+                 const Workspace& workspace = {}) {
+  const char* const call = "keyfold::mpi::reduce_many";
+  const detail::Region region(call);
+  detail::reduce_split_lines(
+      comm, exec, detail::prepare_split_lines<Exec>(call, comm, values, out, op, options),
+      workspace);
+}
+
+/// `lengths` counts rows of the whole lines, and is the same on every rank.
+template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values,
+          detail::IntegersOn<Exec> Lengths, detail::OutputOn<Exec> Output, Operator Op>
+void reduce_ragged(const Communicator& comm, const Exec& exec, const Values& values,
+                   const Lengths& lengths, const Output& out, const Op& op,
+                   const ReduceOptions& options = {}, const Workspace& workspace = {}) {
+  const char* const call = "keyfold::mpi::reduce_ragged";
+  const detail::Region region(call);
+  auto pass = detail::prepare_split_lines<Exec>(call, comm, values, out, op, options);
+  pass.cuts.limits = detail::on_every_rank(comm, [&] {
+    return detail::read_limits(exec, detail::input_of<Exec>(call, values, options.axis), lengths,
+                               pass.first_row, workspace);
+  });
+  detail::reduce_split_lines(comm, exec, pass, workspace);
+}
+
+} // namespace keyfold::mpi

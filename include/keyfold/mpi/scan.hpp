@@ -1,0 +1,121 @@
+#pragma once
+
+#include <keyfold/mpi/detail/joints.hpp>
+#include <keyfold/scan.hpp>
+
+namespace keyfold {
+namespace mpi::detail {
+
+/// Scans this rank's rows, with no end flagged on its last row where a piece goes on. The tail of
+/// each line travels up the ranks between the two steps of the scan.
+template <class Exec, class Pass>
+void scan_part(const Communicator& comm, const Exec& exec, Pass pass, bool exclusive,
+               const Workspace& workspace) {
+  using State = typename Pass::State;
+  const std::int64_t lines = pass.shape.lines;
+  const bool has_items = pass.shape.length > 0 && lines > 0;
+  const JoinTails<decltype(pass.op)> join{pass.op};
+
+  std::vector<Tail<State>> own(lines, join.identity());
+  if (has_items) {
+    auto* const tails = reserve<Tail<State>>(workspace, Buffer::edges, exec, lines);
+    begin_scan(exec, pass, true, workspace);
+    join_carries<false>(exec, pass, Edges<State>{.tail = tails});
+    download(exec, tails, own);
+  }
+  const auto earlier =
+      combine_side(comm, Side::lower, own, join.identity(),
+                   [&](const auto& a, const auto& b) { return join.combine(a, b); });
+  if (has_items)
+    finish_scan(exec, pass, exclusive, Edges<State>{.incoming = stage(exec, earlier, workspace)});
+  fence(exec, "keyfold::mpi::scan");
+}
+
+/// `check(input)` throws if the values do not fit the grouping.
+template <class Exec, class Values, class Output, class Op, class Check>
+auto prepare_split_scan(const char* call, const Communicator& comm, const Values& values,
+                        const Output& out, const Op& op, int axis, const Check& check) {
+  return prepare_together(comm, call, [&](Signature& signature) {
+    const auto input = input_of<Exec>(call, values, axis);
+    check(input);
+    auto prepared = prepare_scan(input, out, op);
+    signature = signature_of<typename decltype(prepared)::State>(input);
+    return prepared;
+  });
+}
+
+/// Takes the end flag off the last row of each line whose run goes on on a higher rank.
+struct OpenLastRuns {
+  Cuts cuts;
+  const Maybe<bool>* open;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t line) const {
+    const std::int64_t last = cuts.flagged_rows - 1;
+    if (open[line].item)
+      const_cast<Word*>(cuts.of_line(line).ends)[last / word_rows] &=
+          ~(Word{1} << last % word_rows);
+  }
+};
+
+} // namespace mpi::detail
+
+/// Scans the groups of a plan across ranks. `values` and `out` have this rank's rows.
+template <detail::ExecutionSpace Exec, mpi::detail::PartOn<Exec> Plan, detail::InputOn<Exec> Values,
+          detail::OutputOn<Exec> Output, Operator Op>
+void scan(const Exec& exec, const Plan& plan, const Values& values, const Output& out, const Op& op,
+          const ScanOptions& options = {}) {
+  const detail::Region region("keyfold::mpi::scan");
+  const char* const call = "keyfold::scan";
+  const mpi::detail::Part& part = mpi::detail::part_for(call, exec, plan, values, options.axis);
+  auto pass = mpi::detail::prepare_split_scan<Exec>(
+      call, part.comm, values, out, op, options.axis,
+      [&](const auto& input) { input.require_rows_of(part.local); });
+  pass.cuts = part.cuts();
+  pass.first_row = part.rows.first;
+  mpi::detail::scan_part(part.comm, exec, pass, options.exclusive, part.local.workspace);
+}
+
+namespace mpi {
+
+/// Scans whole lines that are split across ranks along the axis.
+template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output,
+          Operator Op>
+void scan_many(const Communicator& comm, const Exec& exec, const Values& values, const Output& out,
+               const Op& op, const ScanOptions& options = {}, const Workspace& workspace = {}) {
+  const char* const call = "keyfold::mpi::scan_many";
+  const detail::Region region(call);
+  auto pass = detail::prepare_split_scan<Exec>(call, comm, values, out, op, options.axis,
+                                               [](const auto&) {});
+  pass.cuts.flagged_rows = 0;
+  pass.first_row = detail::find_share(comm, pass.shape.length).first;
+  detail::scan_part(comm, exec, pass, options.exclusive, workspace);
+}
+
+/// Scans runs that may span ranks. `keys` is one vector, or has the shape of `values`.
+template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Keys, detail::InputOn<Exec> Values,
+          detail::OutputOn<Exec> Output, Operator Op>
+void scan_by_key(const Communicator& comm, const Exec& exec, const Keys& keys, const Values& values,
+                 const Output& out, const Op& op, const ScanOptions& options = {},
+                 const Workspace& workspace = {}) {
+  const char* const call = "keyfold::mpi::scan_by_key";
+  const detail::Region region(call);
+  auto pass = detail::prepare_split_scan<Exec>(
+      call, comm, values, out, op, options.axis,
+      [&](const auto& input) { detail::require_keys_fit(input, keys); });
+  const auto input = detail::input_of<Exec>(call, values, options.axis);
+  pass.cuts = detail::flag_keys(exec, input, keys, workspace);
+  pass.first_row = detail::find_share(comm, input.length()).first;
+
+  const detail::Layout layout = detail::layout_of<Exec>(keys);
+  const detail::Axes axes = detail::rank_of<Keys> == 1 ? detail::Axes(layout, 0) : input.axes;
+  const detail::Shape shape = axes.shape(layout.extents);
+  const auto joints = detail::find_joints(comm, exec, detail::input_lines<Exec>(keys, axes), shape,
+                                          detail::EqualKeys{}, workspace);
+  detail::launch_range(
+      "keyfold::mpi::open_runs", exec, shape.lines,
+      detail::OpenLastRuns{pass.cuts, detail::stage(exec, joints.open, workspace)});
+  detail::scan_part(comm, exec, pass, options.exclusive, workspace);
+}
+
+} // namespace mpi
+} // namespace keyfold
