@@ -1,0 +1,71 @@
+#pragma once
+
+// Some operators take in a few adjacent rows far more cheaply than by lifting and combining each.
+
+#include <keyfold/operator.hpp>
+
+namespace keyfold::detail {
+
+/// The most rows that a batch may be given.
+inline constexpr int batch_rows = 1 << 16;
+
+/// How a kernel folds adjacent rows of one piece: `begin`, `add` for each, `end`. An operator with
+/// a cheaper way specialises this. It is no member of the operator, so that a wrapper which derives
+/// from one to change its `lift` cannot inherit a way round that.
+template <class Op>
+struct Batching {
+  /// If so, there is also `State fold(op, values, count, first_row)`, for an array on a CPU.
+  static constexpr bool pays = false;
+  using Batch = decltype(std::declval<const Op&>().identity());
+
+  KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& op) { return op.identity(); }
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Op& op, Batch& batch, const Value& value,
+                                              std::int64_t row) {
+    batch = op.combine(batch, op.lift(value, row));
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static Batch end(const Op& /*op*/, const Batch& batch) {
+    return batch;
+  }
+};
+
+template <class Op>
+concept Batched = Batching<Op>::pays;
+
+template <class Op, class Value>
+KOKKOS_FUNCTION auto fold_row_by_row(const Op& op, const Value* values, int count,
+                                     std::int64_t first_row) {
+  auto batch = Batching<Op>::begin(op);
+  for (int row = 0; row < count; ++row)
+    Batching<Op>::add(op, batch, values[row], first_row + row);
+  return Batching<Op>::end(op, batch);
+}
+
+/// The batches of a wrapper that keeps its operator in `op`, and has the same state.
+template <class Wrapper, class Op>
+struct BatchingOfMember {
+  static constexpr bool pays = true;
+  using Batch = typename Batching<Op>::Batch;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Wrapper& outer) {
+    return Batching<Op>::begin(outer.op);
+  }
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Wrapper& outer, Batch& batch,
+                                              const Value& value, std::int64_t row) {
+    Batching<Op>::add(outer.op, batch, value, row);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static auto end(const Wrapper& outer, const Batch& batch) {
+    return Batching<Op>::end(outer.op, batch);
+  }
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION static auto fold(const Wrapper& outer, const Value* values, int count,
+                                               std::int64_t first_row) {
+    return Batching<Op>::fold(outer.op, values, count, first_row);
+  }
+};
+
+template <Batched Op, class Value>
+struct Batching<Bound<Op, Value>> : BatchingOfMember<Bound<Op, Value>, Op> {};
+
+} // namespace keyfold::detail
