@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
       {"scans", bench_scans},
       {"segments", bench_segments},
       {"many", bench_many},
+      {"reproducible", bench_reproducible},
   };
   const Options options = parse_options(argc, argv, suites, std::int64_t{1} << (on_gpu ? 28 : 25));
   if (options.suites.empty())

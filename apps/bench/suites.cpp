@@ -3,6 +3,7 @@
 #include "suites.hpp"
 
 #include "peers.hpp"
+#include "plain_sum.hpp"
 
 #include <keyfold/keyfold.hpp>
 
@@ -126,6 +127,13 @@ Table against_peer(const std::string& title, const std::string& peer) {
 }
 
 } // namespace
+
+template <class T>
+void plain_sum(const Runs<std::int32_t>& plan, const Vector<T>& values, const Vector<T>& sums) {
+  reduce(Exec(), plan, values, sums, Sum{});
+}
+template void plain_sum(const Runs<std::int32_t>&, const Vector<float>&, const Vector<float>&);
+template void plain_sum(const Runs<std::int32_t>&, const Vector<double>&, const Vector<double>&);
 
 void bench_runs(const Settings& settings) {
   Table table = against_peer("Reduce by key, by mean run length",

@@ -43,6 +43,10 @@ concept Commutative = requires {
   requires Op::commutative;
 };
 
+/// Whether a state is, or holds, that of a reproducible sum or statistic of floats.
+template <class State>
+inline constexpr bool is_reproducible_state = false;
+
 template <class Op, class State>
 KOKKOS_FORCEINLINE_FUNCTION auto finish_with(const Op& op, const State& state) {
   if constexpr (requires { op.finish(state); })

@@ -7,5 +7,6 @@
 #include <keyfold/operators/fused.hpp>
 #include <keyfold/operators/nan_policy.hpp>
 #include <keyfold/operators/periodic.hpp>
+#include <keyfold/operators/reproducible.hpp>
 #include <keyfold/operators/statistics.hpp>
 #include <keyfold/operators/weighted.hpp>

@@ -107,8 +107,11 @@ auto prepare_scan(const Input<Exec, Values>& input, const Output& out, const Op&
     outputs.add(layout);
     return layout;
   });
-  return input.template pass<std::remove_const_t<decltype(lines)>>(
+  auto pass = input.template pass<std::remove_const_t<decltype(lines)>>(
       op, lines, Cuts::every(input.length(), input.length()));
+  static_assert(!is_reproducible_state<typename decltype(pass)::State>,
+                "keyfold: Reproducible does not scan sums or statistics of floats");
+  return pass;
 }
 
 /// Gives the groups that have no rows the operator's identity.

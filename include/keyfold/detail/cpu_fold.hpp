@@ -3,6 +3,7 @@
 // The inner loops for a CPU core. A plain loop loses to mispredicted branches on short runs, and to
 // the latency of a single chain of additions on long ones.
 
+#include <keyfold/detail/batch.hpp>
 #include <keyfold/detail/spans.hpp>
 
 namespace keyfold::detail {
@@ -73,6 +74,12 @@ KOKKOS_FUNCTION typename Op::State fold_rows(const Op& op, const typename Op::Va
   for (int row = rounds * chains; row < count; ++row)
     step(total, row);
   return total;
+}
+
+template <Batched Op>
+KOKKOS_FORCEINLINE_FUNCTION typename Op::State
+fold_rows(const Op& op, const typename Op::Value* values, int count, std::int64_t first_row) {
+  return Batching<Op>::fold(op, values, count, first_row);
 }
 
 /// A tile of one line for one core: its flags, and its values as a plain array.

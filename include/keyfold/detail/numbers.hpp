@@ -39,6 +39,12 @@ KOKKOS_FORCEINLINE_FUNCTION auto& value_of(T& row) {
 template <class T>
 using Unweighted = std::remove_cvref_t<decltype(value_of(std::declval<T&>()))>;
 
+/// The type of a complex number's parts, or else the type itself.
+template <class T>
+struct PartOf : std::type_identity<T> {};
+template <Complex T>
+struct PartOf<T> : std::type_identity<typename T::value_type> {};
+
 /// True if converting would drop a fraction or an imaginary part.
 template <class From, class To>
 inline constexpr bool loses_its_kind = Number<From>&& Number<To> &&

@@ -20,7 +20,7 @@ struct ReduceLineOnCpu {
   static constexpr int part_words = Tile::words / parts;
   static constexpr int part_staging = part_words * word_rows + 1;
   /// From this mean length on, a piece is worth a loop of its own and the branch that ends it.
-  static constexpr int long_piece = 64;
+  static constexpr int long_piece = Batched<Op> ? 0 : 64;
 
   struct Scratch {
     Value* values;
@@ -98,7 +98,7 @@ struct ReduceLineOnCpu {
       int end = tile.rows;
       if (piece < tile.pieces) {
         while (ends == 0)
-          ends = tile.ends[++word];
+          ends = tile.ends[++word % Tile::words]; // never wraps, but g++ cannot tell
         end = word * word_rows + first_set(ends) + 1;
         ends &= ends - 1;
       }
@@ -151,16 +151,16 @@ struct ReduceLineOnCpu {
 
   KOKKOS_FUNCTION static void fold_any_rows(const Op& op, const Tile& tile, std::int64_t first_row,
                                             State* staged) {
-    State state = op.identity();
+    auto batch = Batching<Op>::begin(op);
     for (int row = 0; row < tile.rows; ++row) {
       if (tile.is_live(row))
-        state = op.combine(state, op.lift(tile.values[row], first_row + row));
+        Batching<Op>::add(op, batch, tile.values[row], first_row + row);
       if (tile.is_end(row) != 0) {
-        *staged++ = state;
-        state = op.identity();
+        *staged++ = Batching<Op>::end(op, batch);
+        batch = Batching<Op>::begin(op);
       }
     }
-    *staged = state;
+    *staged = Batching<Op>::end(op, batch);
   }
 };
 

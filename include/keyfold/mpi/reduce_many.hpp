@@ -85,3 +85,6 @@ void reduce_ragged(const Communicator& comm, const Exec& exec, const Values& val
 }
 
 } // namespace keyfold::mpi
+
+template <keyfold::detail::Batched Op>
+struct keyfold::detail::Batching<keyfold::mpi::detail::Unfinished<Op>> : Batching<Op> {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/batch.hpp>
 #include <keyfold/detail/pair.hpp>
 #include <keyfold/operator.hpp>
 
@@ -34,6 +35,32 @@ struct Both {
   }
 };
 
+template <class A, class B>
+requires Batched<A> || Batched<B>
+struct Batching<Both<A, B>> {
+  using Op = Both<A, B>;
+  using Value = typename A::Value;
+  using Batch = Pair<typename Batching<A>::Batch, typename Batching<B>::Batch>;
+  static constexpr bool pays = true;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& op) {
+    return {Batching<A>::begin(op.a), Batching<B>::begin(op.b)};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Op& op, Batch& batch, const Value& value,
+                                              std::int64_t row) {
+    Batching<A>::add(op.a, batch.first, value, row);
+    Batching<B>::add(op.b, batch.rest, value, row);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static typename Op::State end(const Op& op, const Batch& batch) {
+    return {Batching<A>::end(op.a, batch.first), Batching<B>::end(op.b, batch.rest)};
+  }
+  KOKKOS_FUNCTION static typename Op::State fold(const Op& op, const Value* values, int count,
+                                                 std::int64_t first_row) {
+    return {Batching<A>::fold(op.a, values, count, first_row),
+            Batching<B>::fold(op.b, values, count, first_row)};
+  }
+};
+
 template <class Results>
 struct Split {
   static_assert(std::is_void_v<Results>,
@@ -61,6 +88,9 @@ auto bind_all(const Op& op, const Others&... others) {
 
 } // namespace detail
 
+template <Operator Op>
+struct Reproducible;
+
 /// Several operators in one pass over the values: `Fused{Sum{}, Min{}, Max{}}`. The output is a
 /// std::tuple of views, one for each, and the calls that allocate return such a tuple.
 template <Operator... Ops>
@@ -78,6 +108,9 @@ public:
   }
 
 private:
+  template <Operator>
+  friend struct Reproducible;
+
   std::tuple<Ops...> ops_;
 };
 

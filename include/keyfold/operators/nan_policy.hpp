@@ -2,6 +2,7 @@
 
 // Operators propagate NaN. These wrappers give any of them the other two policies.
 
+#include <keyfold/detail/batch.hpp>
 #include <keyfold/operator.hpp>
 
 namespace keyfold {
@@ -22,6 +23,39 @@ struct ReplacingNan : Inner {
   KOKKOS_FUNCTION typename Inner::State lift(typename Inner::Value value, std::int64_t row) const {
     value_of(value) = is_nan(value_of(value)) ? replacement : value_of(value);
     return Inner::lift(value, row);
+  }
+};
+
+/// Values without a NaN go straight to the inner operator's batches.
+template <class Policy, class Inner>
+struct BatchingAroundNan : Batching<Inner> {
+  using Value = typename Inner::Value;
+
+  KOKKOS_FUNCTION static auto fold(const Policy& op, const Value* values, int count,
+                                   std::int64_t first_row) {
+    if (holds_any(values, count, [](const Value& value) { return is_nan(value); }))
+      return fold_row_by_row(op, values, count, first_row);
+    return Batching<Inner>::fold(op, values, count, first_row);
+  }
+};
+
+template <Batched Inner>
+struct Batching<SkippingNan<Inner>> : BatchingAroundNan<SkippingNan<Inner>, Inner> {
+  template <class Batch>
+  KOKKOS_FORCEINLINE_FUNCTION static void
+  add(const Inner& op, Batch& batch, const typename Inner::Value& value, std::int64_t row) {
+    if (!is_nan(value))
+      Batching<Inner>::add(op, batch, value, row);
+  }
+};
+
+template <Batched Inner>
+struct Batching<ReplacingNan<Inner>> : BatchingAroundNan<ReplacingNan<Inner>, Inner> {
+  template <class Batch>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const ReplacingNan<Inner>& op, Batch& batch,
+                                              typename Inner::Value value, std::int64_t row) {
+    value_of(value) = is_nan(value_of(value)) ? op.replacement : value_of(value);
+    Batching<Inner>::add(op, batch, value, row);
   }
 };
 

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <keyfold/detail/binned.hpp>
+#include <keyfold/detail/strict_math.hpp>
+#include <keyfold/operators/arithmetic.hpp>
+#include <keyfold/operators/counting.hpp>
+#include <keyfold/operators/extrema.hpp>
+#include <keyfold/operators/first_last.hpp>
+#include <keyfold/operators/fused.hpp>
+#include <keyfold/operators/nan_policy.hpp>
+#include <keyfold/operators/periodic.hpp>
+#include <keyfold/operators/statistics.hpp>
+
+namespace keyfold {
+namespace detail {
+
+template <class T, class... Choices>
+concept OneOf = (std::is_same_v<T, Choices> || ...);
+
+template <class Op, template <class...> class Wrapper>
+inline constexpr bool is_wrapped = false;
+template <template <class...> class Wrapper, class... Ops>
+inline constexpr bool is_wrapped<Wrapper<Ops...>, Wrapper> = true;
+
+/// Results are rounded once, straight to the output's type.
+template <class Result, class Part = typename PartOf<Result>::type>
+using RoundedTo = std::conditional_t<OneOf<Part, float, half>, Part, double>;
+
+template <Form ResultForm, class Value, class Result, class Statistic>
+auto bind_binned(const Statistic& statistic) {
+  require_strict_math<Statistic>();
+  constexpr bool is_complex =
+      Complex<Unweighted<Value>> || (Complex<Result> && std::is_same_v<Statistic, BinnedSum>);
+  return Binned<Statistic, ResultForm, RoundedTo<Result>, is_complex>{statistic};
+}
+
+/// For an operator that wraps no other.
+template <class Value, class Result, class Op>
+auto bind_reproducibly(const Op& op) {
+  static_assert(!is_wrapped<Op, Periodic>, "keyfold: periodic statistics cannot be reproducible");
+  if constexpr (OneOf<Op, Sum, Product>) {
+    using Total = typename BoundTo<Op, Value, Result>::Result;
+    if constexpr (std::is_integral_v<Total>) {
+      return detail::bind<Value, Result>(op);
+    } else {
+      static_assert(std::is_same_v<Op, Sum>, "keyfold: a product of floats cannot be reproducible");
+      return bind_binned<Form::as_is, Value, Total>(BinnedSum{});
+    }
+  } else if constexpr (std::is_same_v<Op, Mean>) {
+    return bind_binned<Form::as_is, Value, Result>(BinnedMean<Value>{});
+  } else if constexpr (OneOf<Op, Var, Std>) {
+    require_ddof_fits<Value>(op.ddof);
+    constexpr Form form = std::is_same_v<Op, Var> ? Form::variance : Form::deviation;
+    return bind_binned<form, Value, Result>(BinnedVariance<Value>{op.ddof});
+  } else {
+    static_assert(is_wrapped<Op, Periodic> ||
+                      OneOf<Op, Min, Max, ArgMin, ArgMax, All, Any, NonZero, Count, First, Last>,
+                  "keyfold: Reproducible cannot vouch for an operator that is not keyfold's own");
+    return detail::bind<Value, Result>(op);
+  }
+}
+
+} // namespace detail
+
+/// Sum, Mean, Var or Std with the same bits for any ranks, threads, back end and order of rows:
+/// `Reproducible{Sum{}}`. NaN policies and Fused may be inside it or around it. Operators that do
+/// not round stay as they are. Float products, float scans of sums and Periodic do not compile.
+template <Operator Op>
+struct Reproducible {
+  using generic_operator = void;
+  Op op;
+
+  template <class Value, class Result>
+  auto bind() const {
+    if constexpr (detail::is_wrapped<Op, keyfold::Reproducible>)
+      return detail::bind<Value, Result>(op);
+    else if constexpr (detail::is_wrapped<Op, SkipNan>)
+      return detail::bind<Value, Result>(SkipNan<Around<decltype(op.op)>>{{op.op}});
+    else if constexpr (detail::is_wrapped<Op, ReplaceNan>)
+      return detail::bind<Value, Result>(
+          ReplaceNan<Around<decltype(op.op)>>{{op.op}, op.replacement});
+    else if constexpr (detail::is_wrapped<Op, Fused>)
+      return bind_each<Value, Result>(op);
+    else
+      return detail::bind_reproducibly<Value, Result>(op);
+  }
+
+private:
+  template <class Inner>
+  using Around = Reproducible<Inner>;
+
+  template <class Value, class Results, class... Ops>
+  static auto bind_each(const Fused<Ops...>& fused) {
+    return std::apply(
+        [](const Ops&... ops) { return detail::bind_all<Value, Results>(Around<Ops>{ops}...); },
+        fused.ops_);
+  }
+};
+template <class Op>
+Reproducible(Op) -> Reproducible<Op>;
+
+} // namespace keyfold
