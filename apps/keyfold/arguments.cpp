@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace keyfold::command {
 namespace {
@@ -18,7 +19,7 @@ using Words = std::vector<std::string>;
 constexpr auto examples = R"(Examples:
   keyfold inspect particles.h5
   keyfold reduce particles.h5 --runs /cell --values /charge --op sum,mean
-  mpirun -n 64 keyfold reduce snap.*.h5 --runs /cell --values /velocity --op std -o cells.h5
+  mpirun -n 64 keyfold reduce snap.*.h5 --by /halo --values /velocity --op std -o halos.h5
   keyfold scan events.h5 --offsets /first_hit --values /energy -o running.h5
   keyfold generate test.h5 --rows 1e8 --keys runs --run-length 16
 
@@ -32,6 +33,8 @@ Several inputs are joined along the axis. Kokkos's own --kokkos-* flags pass thr
 
 constexpr auto reduce_examples = R"(Examples:
   keyfold reduce particles.h5 --runs /cell --values /charge --op sum,min,max -o cells.h5
+  keyfold reduce snap.h5 --by /halo --drop-key=-1 --values /velocity --weights /mass --op std
+  keyfold reduce events.h5 --by /pixel --by /time --bins 0:0.1:50 -o counts.h5
   keyfold reduce matrix.h5 --offsets /indptr --values /data --op mean,std --ddof 1
   keyfold reduce images.h5 --values /frames --axis 1,2 --op max --nan skip)";
 
@@ -62,10 +65,8 @@ CLI::Option* repeatable(CLI::Option* option) { return option->take_all(); }
 /// Takes a list such as "sum,max" item by item.
 auto each_item(std::function<void(const std::string&)> take) {
   return [take = std::move(take)](const std::string& list) {
-    for (std::size_t from = 0, comma = 0; comma != std::string::npos; from = comma + 1) {
-      comma = list.find(',', from);
-      take(list.substr(from, comma - from));
-    }
+    for (const std::string_view item : job::split_list(list, ','))
+      take(std::string(item));
   };
 }
 
@@ -91,14 +92,54 @@ Scalar scalar_up_to(Scalar last, const std::string& text) {
   return static_cast<Scalar>(static_cast<std::size_t>(Scalar::int8) + choose(text, names));
 }
 
-void add_grouping(CLI::App& app, job::GroupingOptions& grouping) {
+// Bins belong to the key before them, so these options take effect in the order of the words.
+void add_keys(CLI::App& app, job::GroupingOptions& grouping, bool reduces,
+              const std::string& title) {
+  const auto in_turn = [&](const char* flag, const char* type, const char* help, auto take) {
+    return add(app, flag, type, help, take)->trigger_on_parse()->group(title);
+  };
+  const auto bin = [&grouping](job::Bins bins) {
+    require(!grouping.keys().empty(), "it must come after the --by or --runs that it bins");
+    job::KeyOptions& key = grouping.by.empty() ? *grouping.runs : grouping.by.back();
+    require(!key.bins, key.source.path, " has bins already");
+    key.bins = std::move(bins);
+  };
+  in_turn("--by", "SOURCE", "All rows with equal keys; repeat it for a key of several columns",
+          [&](auto& text) { grouping.by.push_back({hdf5::parse_source(text)}); })
+      ->group(reduces ? title : "");
+  in_turn("--runs", "SOURCE", "Adjacent rows with equal keys", [&](auto& text) {
+    require(!grouping.runs, "it can be given once; --by takes a key of several columns");
+    grouping.runs = {hdf5::parse_source(text)};
+  });
+  in_turn("--bins", "LO:HI:N", "Cut the key before it into N even bins",
+          [bin](auto& text) { bin(job::Bins::parse_even(text)); });
+  in_turn("--edges", "A,B,...", "The same, with these edges",
+          [bin](auto& text) { bin(job::Bins::parse_edges(text)); });
+  repeatable(add(app, "--drop-key", "K", "Leave out the groups with this key; repeatable",
+                 [&](auto& text) { grouping.dropped_keys.push_back(text); }))
+      ->group(title);
+  add(app, "--dense", "N", "One result for each key 0..N-1 of --by", [&](auto& text) {
+    grouping.dense = job::parse_count(text);
+    require(*grouping.dense > 0, "there must be at least one key");
+  })->group(reduces ? title : "");
+}
+
+void add_period(job::Options& options, const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const std::string name = equals == std::string::npos ? "" : text.substr(0, equals);
+  const auto period = number<double>(text.substr(equals + 1));
+  require(period > 0 && std::isfinite(period), "the box must be finite and longer than 0");
+  require(options.periods.emplace(name, period).second, "it is given twice");
+}
+
+void add_grouping(CLI::App& app, job::GroupingOptions& grouping, bool reduces) {
   const std::string title = "Grouping (with none, each line along the axis is a group)";
+  add_keys(app, grouping, reduces, title);
   const auto source = [&](const char* flag, auto& name, const char* help) {
     add(app, flag, "SOURCE", help, [&name](auto& text) {
       name = hdf5::parse_source(text);
     })->group(title);
   };
-  source("--runs", grouping.runs, "Adjacent rows with equal keys");
   source("--offsets", grouping.offsets, "S segments from S+1 offsets");
   source("--starts", grouping.starts, "Segments from their first rows");
   source("--ends", grouping.ends, "Segments from the rows that follow them");
@@ -106,9 +147,6 @@ void add_grouping(CLI::App& app, job::GroupingOptions& grouping) {
   source("--ragged", grouping.ragged, "How many items of each line count");
   app.add_flag("--global-offsets", grouping.global_offsets,
                "Offsets count rows of the whole input, not of their part")
-      ->group(title);
-  repeatable(add(app, "--drop-key", "K", "Leave out the groups with this key; repeatable",
-                 [&](auto& text) { grouping.dropped_keys.push_back(text); }))
       ->group(title);
 }
 
@@ -132,13 +170,19 @@ void add_job_options(CLI::App& app, job::Verb verb, job::Options& options, bool&
                  each_item([&](auto& text) { options.axes.push_back(number<int>(text)); })));
   add(app, "--nan", "POLICY", "propagate (default), skip, or a number to stand in for NaN",
       [&](auto& text) { options.nan = job::parse_nan_policy(text); });
-  if (reduces)
+  add(app, "--weights", "SOURCE", reduces ? "For sum, mean, var and std" : "For sum",
+      [&](auto& text) { options.weights = hdf5::parse_source(text); });
+  if (reduces) {
     add(app, "--ddof", "N", "var and std divide by the count less N; default 0",
         [&](auto& text) { options.ddof = number<std::int64_t>(text); });
-  else
+    repeatable(add(app, "--periodic", "[NAME=]L",
+                   "All values, or those named, are positions in a periodic box",
+                   [&](auto& text) { add_period(options, text); }));
+  } else {
     app.add_flag("--exclusive", options.exclusive, "Leave each row out of its own result");
+  }
   app.add_flag("--raw", options.raw, "Do not decode CF packing and missing values");
-  add_grouping(app, options.grouping);
+  add_grouping(app, options.grouping, reduces);
 
   add(app, "-o,--output", "OUT.h5", reduces ? "Without it, a table is printed" : "Required",
       [&](auto& text) {
@@ -150,6 +194,8 @@ void add_job_options(CLI::App& app, job::Verb verb, job::Options& options, bool&
       [&](auto& text) { options.timings_path = text; });
   add(app, "--memory", "SIZE", "Limit for each rank, such as 512M; default 1G",
       [&](auto& text) { options.memory = job::parse_size(text); });
+  add(app, "--spill-dir", "DIR", "For groups that do not fit in memory; default beside the output",
+      [&](auto& text) { options.spill_dir = text; });
   add(app, "--threads", "N", "For each rank; default its share of the cores", [&](auto& text) {
     options.threads = number<int>(text);
     require(0 < options.threads && options.threads <= 4096, text, " is not from 1 to 4096");

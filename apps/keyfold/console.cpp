@@ -30,11 +30,28 @@ std::string format_duration(double seconds) {
   return concatenate(std::fixed, std::setprecision(seconds < 1 ? 2 : 1), seconds, " s");
 }
 
-std::string counted(std::int64_t count, const std::string& noun) {
+std::string with_commas(std::int64_t count) {
   std::string digits = std::to_string(count);
   for (auto at = std::ssize(digits) - 3; at > 0; at -= 3)
     digits.insert(digits.begin() + at, ',');
-  return digits + " " + noun + (count == 1 ? "" : "s");
+  return digits;
+}
+
+std::string counted(std::int64_t count, const std::string& noun) {
+  return with_commas(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string why_left_out(const job::Census& census) {
+  if (!census.fates)
+    return " in no segment";
+  constexpr std::array<const char*, job::Fates().size()> reasons{
+      nullptr, " with a missing key", " with a NaN key", " outside the bins",
+      " with a dropped key"};
+  std::string text;
+  for (std::size_t fate = 1; fate < reasons.size(); ++fate)
+    if (const std::int64_t rows = (*census.fates)[fate]; rows > 0)
+      text += (text.empty() ? ": " : ", ") + with_commas(rows) + reasons[fate];
+  return text;
 }
 
 std::string size_of_file(const std::string& path, const job::Summary& summary) {
@@ -95,11 +112,13 @@ void Console::progress(double bytes_done, double bytes_expected) {
 void Console::summarise(const job::Options& options, const job::Summary& summary, int ranks) {
   if (!speaks_ || quiet_)
     return;
-  const bool has_keys = options.grouping.runs.has_value();
+  const job::GroupingOptions& grouping = options.grouping;
   std::string text = options.verb == job::Verb::reduce ? "reduced " : "scanned ";
   if (summary.groups)
     text += counted(summary.rows, "row") + " in " +
-            counted(*summary.groups, has_keys ? "run" : "segment");
+            counted(*summary.groups, grouping.runs         ? "run"
+                                     : grouping.by.empty() ? "segment"
+                                                           : "group");
   else
     text += counted(summary.lines, "line") + " of " + counted(summary.rows, "item");
   text += " on " + counted(ranks, "rank") + ", in " + format_duration(summary.seconds) + "; read " +
@@ -109,8 +128,7 @@ void Console::summarise(const job::Options& options, const job::Summary& summary
   print(text);
 
   if (summary.rows_in_no_group > 0)
-    print("left out " + counted(summary.rows_in_no_group, "row") +
-          (has_keys ? " with a key that is NaN, missing or dropped" : " in no segment"));
+    print("left out " + counted(summary.rows_in_no_group, "row") + why_left_out(summary));
 }
 
 void Console::summarise_generated(const std::string& path, const job::Summary& summary) {

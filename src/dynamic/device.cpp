@@ -84,18 +84,23 @@ Stage::Stage() : storage_(std::make_unique<Storage>()) {}
 Stage::~Stage() = default;
 
 std::byte* Stage::buffer(std::size_t bytes) {
-  storage_->value_bytes.reserve(bytes);
-  return storage_->value_bytes.on_host();
+  storage_->plain.bytes.reserve(bytes);
+  return storage_->plain.bytes.on_host();
+}
+
+std::byte* Stage::weighted_buffer(std::size_t bytes) {
+  storage_->weighted.bytes.reserve(bytes);
+  return storage_->weighted.bytes.on_host();
 }
 
 void Stage::set_values(const Values& values) {
   storage_->values = values;
-  storage_->value_bytes.upload(storage_->exec, values.extents.size() * size_of(values.type));
+  storage_->plain.uploaded = storage_->weighted.uploaded = false;
 }
 
 void Stage::set_pieces(const Pieces& pieces) {
   Storage& stage = *storage_;
-  stage.pieces = pieces.size();
+  stage.pieces = pieces;
   stage.whole_lines = pieces.size() == 1 && !pieces.gaps;
   if (stage.whole_lines)
     return;

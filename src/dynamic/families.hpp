@@ -52,7 +52,7 @@ std::unique_ptr<Reducer> make_common(Op op, const ReducerOptions& options,
                                      const Read& as_number = {}) {
   if (op == Op::first || op == Op::last)
     return make_pick<Value, Result>(op);
-  if (op == Op::mean || op == Op::var || op == Op::std)
+  if (is_statistic(op))
     return make_statistic<Value>(op, options.ddof, as_number);
   return make_tally<Value>(op);
 }

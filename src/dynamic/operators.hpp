@@ -38,6 +38,10 @@ constexpr bool can_scan(Op op) { return op <= Op::max || op == Op::count; }
 
 constexpr bool is_extremum(Op op) { return Op::min <= op && op <= Op::argmax; }
 
+constexpr bool is_statistic(Op op) { return Op::mean <= op && op <= Op::std; }
+
+constexpr bool takes_weights(Op op) { return op == Op::sum || is_statistic(op); }
+
 /// Whether the result is one of the values, and so fits their type.
 constexpr bool selects_a_value(Op op) {
   return op == Op::min || op == Op::max || op == Op::first || op == Op::last;

@@ -4,6 +4,8 @@ namespace keyfold::dynamic {
 
 std::unique_ptr<Reducer> make_reducer(Op op, Type type, const ReducerOptions& options) {
   detail::require(type != Type::boolean, "bool values must be widened to int64");
+  if (options.weighted)
+    return make_weighted_reducer(op, type == Type::complex128, options);
   if (type == Type::float64)
     return make_real_reducer(op, options);
   if (type == Type::complex128)

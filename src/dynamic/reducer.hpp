@@ -6,10 +6,19 @@
 
 namespace keyfold::dynamic {
 
+/// Where some rows of a window go: row `rows[i]` to the states at `first + slots[i] * stride`,
+/// which are one for each column.
+struct Targets {
+  std::span<const std::uint32_t> rows;
+  const std::uint32_t* slots = nullptr;
+  std::byte* first = nullptr;
+  std::size_t stride = 0;
+};
+
 /// An operator on one type of value, both chosen at run time.
 ///
-/// A partial result is a state. States are plain bytes in host memory, in arrays aligned to 16,
-/// and may travel between ranks.
+/// A partial result is a state. States are plain bytes in host memory, aligned to the largest
+/// power of two up to 16 that divides their size, and may travel between ranks.
 class Reducer {
 public:
   virtual ~Reducer() = default;
@@ -22,6 +31,9 @@ public:
 
   /// The same, but with a running state for each value. Rows in no piece get the identity.
   virtual std::byte* scan(Stage& stage, bool exclusive) const = 0;
+
+  /// Combines the stage's values into states that lie anywhere, in row order, on the host.
+  virtual void scatter(Stage& stage, const Targets& targets) const = 0;
 
   /// Sets states to the identity.
   virtual void clear(std::byte* states, std::int64_t count) const = 0;
@@ -48,6 +60,10 @@ struct ReducerOptions {
   std::int64_t ddof = 0;
   /// The float min or max of no values is NaN and not infinite. Slower, and not for scans.
   bool empty_is_nan = false;
+  /// For sums and statistics: read the stage's weighted values.
+  bool weighted = false;
+  /// For statistics of real values: the length of the box. It needs `weighted`, be the weights 1.
+  std::optional<double> period{};
 };
 
 /// Integer sums are exact, and integer products wrap.

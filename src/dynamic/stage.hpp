@@ -36,6 +36,9 @@ struct Values {
   std::optional<std::uint64_t> skip_mark{};
 };
 
+/// The bytes of a value with its weight: a float64 or complex128, then a float64, padded.
+constexpr std::size_t weighted_size_of(Type type) { return type == Type::complex128 ? 32 : 16; }
+
 /// Holds one window where kernels can read it, for one Reducer after another. Its memory is reused
 /// from window to window, and nothing is copied when kernels run on the host.
 class Stage {
@@ -48,10 +51,13 @@ public:
   /// Host memory to read values into, aligned for any Type. The old contents are lost.
   std::byte* buffer(std::size_t bytes);
 
-  /// Call it once the buffer is filled.
+  /// The same for the values paired with their weights, which weighted and periodic Reducers read.
+  std::byte* weighted_buffer(std::size_t bytes);
+
+  /// Call it once the buffers are filled.
   void set_values(const Values& values);
 
-  /// They hold for all values until the next call.
+  /// They hold for all values until the next call, and their memory must last as long.
   void set_pieces(const Pieces& pieces);
 
   struct Storage;

@@ -4,6 +4,8 @@
 
 #include <keyfold/segments.hpp>
 
+#include <utility>
+
 namespace keyfold::dynamic {
 
 using Exec = Kokkos::DefaultExecutionSpace;
@@ -34,18 +36,34 @@ private:
 };
 
 struct Stage::Storage {
+  /// Goes to the device only if a kernel asks for it.
+  struct Input {
+    TwinBuffer bytes;
+    bool uploaded = false;
+  };
+
   Exec exec;
   Values values;
-  TwinBuffer value_bytes, state_bytes, bound_bytes;
-  std::int64_t pieces = 0;
+  Input plain, weighted;
+  TwinBuffer state_bytes, bound_bytes;
+  Pieces pieces;
   bool whole_lines = false; ///< One piece has all rows, and `segments` is not needed.
   Segments<Exec> segments;
   Workspace workspace;
 
   template <class Value>
-  Window<const Value> view_values() const {
+  const Value* values_on_host() const {
+    return reinterpret_cast<const Value*>(
+        (detail::HasWeight<Value> ? weighted : plain).bytes.on_host());
+  }
+
+  template <class Value>
+  Window<const Value> view_values() {
     const Extents& extents = values.extents;
-    return Window<const Value>(reinterpret_cast<const Value*>(value_bytes.on_device()),
+    Input& input = detail::HasWeight<Value> ? weighted : plain;
+    if (!std::exchange(input.uploaded, true))
+      input.bytes.upload(exec, extents.size() * sizeof(Value));
+    return Window<const Value>(reinterpret_cast<const Value*>(input.bytes.on_device()),
                                extents.outer, extents.rows, extents.inner);
   }
 

@@ -6,6 +6,7 @@
 // A kernel is made for a monoid and a way of reading values; it yields states, and what makes a
 // result of a state is host code. So `var` and `std` are one kernel, and `max` is `min` in reverse.
 
+#include "dynamic/host_loops.hpp"
 #include "dynamic/reducer.hpp"
 #include "dynamic/storage.hpp"
 
@@ -36,6 +37,11 @@ public:
 
   KOKKOS_FORCEINLINE_FUNCTION bool marks(double value) const { return value == mark_; }
   KOKKOS_FORCEINLINE_FUNCTION bool marks(const Complex& z) const { return z.real() == mark_; }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION bool marks(const Weighted<T>& row) const {
+    return marks(row.value);
+  }
 
   // Compared as a double, since NaN then turns the mark off at no cost.
   KOKKOS_FORCEINLINE_FUNCTION bool marks(std::int64_t bits) const {
@@ -79,8 +85,11 @@ constexpr Type type_of() {
 /// Whether to compile the kernels for scans.
 enum class Scans : std::uint8_t { no, yes };
 
+/// Operators that are seldom used run in plain loops on the host, which compile in no time.
+enum class Where : std::uint8_t { kernels, host };
+
 /// All of a Reducer but the way to finish.
-template <class Value, class Monoid, Scans WithScans>
+template <class Value, class Monoid, Scans WithScans, Where Runs>
 class Folder : public Reducer {
 public:
   using State = typename Monoid::State;
@@ -91,16 +100,24 @@ public:
 
   std::byte* fold(Stage& stage) const final {
     Stage::Storage& s = stage.storage();
-    const auto states = s.reserve_states<State>(s.pieces);
-    if (s.whole_lines)
-      reduce_many(s.exec, s.view_values<Value>(), states, on(s.values), {.axis = 1}, s.workspace);
-    else
-      reduce(s.exec, s.segments, s.view_values<Value>(), states, on(s.values), {.axis = 1});
-    return s.fetch(states);
+    const auto states = s.reserve_states<State>(s.pieces.size());
+    if constexpr (Runs == Where::host) {
+      return loops(s).fold(s.pieces, s.state_bytes.on_host());
+    } else {
+      if (s.whole_lines)
+        reduce_many(s.exec, s.view_values<Value>(), states, on(s.values), {.axis = 1}, s.workspace);
+      else
+        reduce(s.exec, s.segments, s.view_values<Value>(), states, on(s.values), {.axis = 1});
+      return s.fetch(states);
+    }
   }
 
   std::byte* scan([[maybe_unused]] Stage& stage, [[maybe_unused]] bool exclusive) const final {
-    if constexpr (WithScans == Scans::yes) {
+    if constexpr (WithScans == Scans::yes && Runs == Where::host) {
+      Stage::Storage& s = stage.storage();
+      s.reserve_states<State>(s.values.extents.rows);
+      return loops(s).scan(s.pieces, exclusive, s.state_bytes.on_host());
+    } else if constexpr (WithScans == Scans::yes) {
       Stage::Storage& s = stage.storage();
       const auto states = s.reserve_states<State>(s.values.extents.rows);
       const ScanOptions options{.axis = 1, .exclusive = exclusive};
@@ -112,6 +129,10 @@ public:
     } else {
       throw InvalidArgument("this operator cannot scan");
     }
+  }
+
+  void scatter(Stage& stage, const Targets& targets) const final {
+    loops(stage.storage()).scatter(targets);
   }
 
   void clear(std::byte* states, std::int64_t count) const final {
@@ -137,7 +158,7 @@ public:
     const Stage::Storage& s = stage.storage();
     const Monoid op = on(s.values);
     const Extents& extents = s.values.extents;
-    const auto* values = reinterpret_cast<const Value*>(s.value_bytes.on_host()) + first;
+    const auto* values = s.values_on_host<Value>() + first;
     auto* states = reinterpret_cast<State*>(bytes);
     for (std::int64_t i = 0; i < count; ++i)
       states[i] = op.combine(states[i], op.lift(values[i], first / extents.inner % extents.rows));
@@ -146,6 +167,10 @@ public:
 private:
   Monoid on(const Values& window) const {
     return {op_.op, op_.read, SkipMark(window.skip_mark), window.first_row};
+  }
+
+  HostLoops<Value, Monoid> loops(const Stage::Storage& s) const {
+    return {on(s.values), s.values_on_host<Value>(), s.values.extents};
   }
 
   Monoid op_;
@@ -175,20 +200,22 @@ private:
 };
 
 /// `op` takes what `read` makes of each Value, and `finish` makes a result of its state.
-template <class Value, Scans WithScans, class Op, class Read, class Finish>
+template <class Value, Scans WithScans, Where Runs = Where::kernels, class Op, class Read,
+          class Finish>
 std::unique_ptr<Reducer> assemble(const Op& op, const Read& read, const Finish& finish) {
   const auto bound = detail::bind<std::invoke_result_t<Read, Value>>(op);
   using Monoid = OnWindow<std::remove_const_t<decltype(bound)>, Read>;
-  return std::make_unique<Finished<Folder<Value, Monoid, WithScans>, Finish>>(Monoid{bound, read},
-                                                                              finish);
+  return std::make_unique<Finished<Folder<Value, Monoid, WithScans, Runs>, Finish>>(
+      Monoid{bound, read}, finish);
 }
 
 /// The same, finished as the operator itself would.
-template <class Value, Scans WithScans = Scans::no, class Op, class Read = AsIs>
+template <class Value, Scans WithScans = Scans::no, Where Runs = Where::kernels, class Op,
+          class Read = AsIs>
 std::unique_ptr<Reducer> assemble(const Op& op, const Read& read = {}) {
   const auto bound = detail::bind<std::invoke_result_t<Read, Value>>(op);
-  return assemble<Value, WithScans>(op, read,
-                                    [bound](const auto& state) { return bound.finish(state); });
+  return assemble<Value, WithScans, Runs>(
+      op, read, [bound](const auto& state) { return bound.finish(state); });
 }
 
 } // namespace keyfold::dynamic

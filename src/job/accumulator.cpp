@@ -7,27 +7,35 @@ namespace {
 
 using dynamic::Op;
 
-bool keeps_units(Op op) {
-  return selects_a_value(op) || op == Op::sum || op == Op::mean || op == Op::std;
+bool keeps_units(Op op, const Operand& values) {
+  return selects_a_value(op) || (op == Op::sum && !values.weights) || op == Op::mean ||
+         op == Op::std;
 }
 
 } // namespace
 
 Accumulator::Accumulator(const Context& context, const Operand& values, Op op,
-                         std::optional<Range> groups, bool may_have_no_values)
-    : context_(context), values_(values) {
-  const auto& [source, layout] = values;
-  const bool reduces = context.options.verb == Verb::reduce;
-  reducer_ = make_reducer(
-      op, widened(source.element().scalar),
-      {.ddof = context.options.ddof.value_or(0), .empty_is_nan = reduces && may_have_no_values});
+                         bool may_have_no_values)
+    : context_(context), values_(values), op_(op) {
+  const Options& options = context.options;
+  const auto period = is_statistic(op) ? values.period : std::nullopt;
+  reducer_ = make_reducer(op, widened(values.source.element().scalar),
+                          {.ddof = options.ddof.value_or(0),
+                           .empty_is_nan = options.verb == Verb::reduce && may_have_no_values,
+                           .weighted = (values.weights && takes_weights(op)) || period,
+                           .period = period});
+}
 
-  dataset_ = context.output.declare(
-      {.path = detail::concatenate("/", name_of(op), "/", source.name().name),
-       .element = selects_a_value(op) ? source.element()
-                                      : hdf5::Element{as_scalar(reducer_->result_type())},
+void Accumulator::declare(std::optional<Range> groups) {
+  const hdf5::Source& source = values_.source;
+  const Layout& layout = values_.layout;
+  const bool reduces = context_.options.verb == Verb::reduce;
+  dataset_ = context_.output.declare(
+      {.path = detail::concatenate("/", name_of(op_), "/", source.name().name),
+       .element = selects_a_value(op_) ? source.element()
+                                       : hdf5::Element{as_scalar(reducer_->result_type())},
        .shape = reduces ? layout.results(whole(layout.shape()), groups).count : layout.shape(),
-       .attributes = keeps_units(op) ? source.description().units : hdf5::Attributes()},
+       .attributes = keeps_units(op_, values_) ? source.description().units : hdf5::Attributes()},
       groups ? layout.row_axes().front() : 0);
 }
 

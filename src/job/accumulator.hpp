@@ -10,9 +10,11 @@ namespace keyfold::job {
 /// The carry has a state for each column of the slab: that of the rows so far of the open group.
 class Accumulator {
 public:
-  /// Declares the dataset. `groups` is as for Layout::results, and unused by scans.
   Accumulator(const Context& context, const Operand& values, dynamic::Op op,
-              std::optional<Range> groups, bool may_have_no_values);
+              bool may_have_no_values);
+
+  /// Declares the dataset. `groups` is as for Layout::results, and unused by scans.
+  void declare(std::optional<Range> groups);
 
   const dynamic::Reducer& reducer() const { return *reducer_; }
 
@@ -43,6 +45,7 @@ public:
 private:
   const Context& context_;
   const Operand& values_;
+  dynamic::Op op_;
   std::unique_ptr<dynamic::Reducer> reducer_;
   int dataset_ = 0;
   dynamic::Extents extents_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "job/context.hpp"
+#include "job/procedure.hpp"
 
 namespace keyfold::job {
 
@@ -46,7 +47,7 @@ public:
 
   /// Unless each line is one group, or has keys of its own.
   std::optional<std::int64_t> groups() const { return groups_; }
-  std::int64_t rows_in_no_group() const { return rows_in_no_group_; }
+  Census census() const { return {rows_, groups_, rows_in_no_group_, fates_}; }
   virtual bool may_have_empty_groups() const { return false; }
 
   void begin(const Pass& pass);
@@ -80,6 +81,7 @@ protected:
   const Context& context_;
   std::optional<std::int64_t> groups_;
   std::int64_t rows_in_no_group_ = 0;
+  std::optional<Fates> fates_;
   Pass pass_;
   Window window_;
 

@@ -18,9 +18,19 @@ public:
   virtual void progress(double bytes_done, double bytes_expected) = 0;
 };
 
-enum class Phase : std::uint8_t { start, describe, read, group, compute, merge, write, sync };
-inline constexpr std::array phase_names{"start",   "describe", "read",  "group",
-                                        "compute", "merge",    "write", "sync"};
+enum class Phase : std::uint8_t {
+  start,
+  describe,
+  read,
+  group,
+  compute,
+  spill,
+  merge,
+  write,
+  sync
+};
+inline constexpr std::array phase_names{"start", "describe", "read",  "group", "compute",
+                                        "spill", "merge",    "write", "sync"};
 
 /// Counts a rank's seconds and bytes. At any time it is in exactly one phase.
 class Meter {

@@ -14,6 +14,15 @@ constexpr std::int64_t too_large = std::int64_t{1} << 62;
 
 } // namespace
 
+std::vector<std::string_view> split_list(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t from = 0, end = 0; end != text.npos; from = end + 1) {
+    end = text.find(separator, from);
+    parts.push_back(text.substr(from, end - from));
+  }
+  return parts;
+}
+
 std::int64_t parse_size(std::string_view text) {
   std::string upper(text);
   for (char& letter : upper)

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace keyfold::job {
 
@@ -19,6 +20,9 @@ std::optional<T> parse_number(std::string_view text) {
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
 }
+
+/// The parts between the separators: at least one, and any may be empty.
+std::vector<std::string_view> split_list(std::string_view text, char separator);
 
 /// Bytes, from "4096", "512M" or "1.5GiB"; the units are powers of 1024. At least 1 and under
 /// 2^62, or it throws InvalidArgument.

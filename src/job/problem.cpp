@@ -51,12 +51,14 @@ void check_parts_agree(const Source& a, const Source& b) {
   }
 }
 
-// The request lists the values, and then the grouping's sources in the order they are opened in.
+// The request lists the values, the grouping's sources in the order of opening, and the weights.
 hdf5::Request make_request(const Options& options) {
   hdf5::Request request{
       .files = hdf5::order_parts(options.inputs), .sources = options.values, .raw = options.raw};
   const GroupingOptions& g = options.grouping;
-  for (const auto* name : {&g.runs, &g.offsets, &g.starts, &g.ends, &g.lengths, &g.ragged})
+  for (const KeyOptions& key : g.keys())
+    request.sources.push_back(key.source);
+  for (const auto* name : {&g.offsets, &g.starts, &g.ends, &g.lengths, &g.ragged, &options.weights})
     if (*name)
       request.sources.push_back(**name);
   return request;
@@ -64,17 +66,25 @@ hdf5::Request make_request(const Options& options) {
 
 class Describer {
 public:
-  Describer(const Options& options, const hdf5::Input& input)
-      : options_(options), input_(input), grouping_index_(options.values.size()) {}
+  Describer(const Options& options, const hdf5::Input& input, std::size_t sources)
+      : options_(options),
+        input_(input),
+        key_columns_(options.grouping.keys().size()),
+        grouping_index_(options.values.size()),
+        weights_index_(sources - 1) {}
 
   Problem describe() {
-    if (options_.grouping.runs && keys_have_axes())
+    if (key_columns_ > 0 && keys_have_axes())
       open_with_key_axes();
     else
       open_with_shared_rows();
-    for (const Operand& values : problem_.values)
+    for (Operand& values : problem_.values) {
       if (values.source.element().scalar == hdf5::Scalar::string)
         throw Error(values.source.label() + " holds strings, which can be keys but not values");
+      if (options_.weights)
+        values.weights = open_weights(values);
+      values.period = period_of(values.source);
+    }
     return std::move(problem_);
   }
 
@@ -83,7 +93,7 @@ private:
   std::vector<int> axes_of(std::size_t index) const {
     const Shape& shape = input_.part_shape(index);
     if (options_.axes.empty()) {
-      const bool grouped = options_.grouping.runs || options_.grouping.has_segments();
+      const bool grouped = key_columns_ > 0 || options_.grouping.has_segments();
       const bool sideways =
           grouped && is_row_vector(shape) && is_row_vector(input_.part_shape(grouping_index_));
       return {sideways ? 1 : 0};
@@ -119,13 +129,17 @@ private:
     const int axis = axes_of(0).front();
     const int key_rank = static_cast<int>(input_.part_shape(grouping_index_).size());
     require(axis < key_rank, "--axis ", axis, " is not an axis of the keys ",
-            options_.grouping.runs->path, ", which have shape ",
+            options_.grouping.keys().front().source.path, ", which have shape ",
             to_string(input_.part_shape(grouping_index_)));
 
     std::vector<int> row_axes(per_line ? 1 : key_rank);
     std::iota(row_axes.begin(), row_axes.end(), per_line ? axis : 0);
     const Source keys = input_.open(grouping_index_, axis);
-    problem_.keys = {keys, Layout(keys.shape(), row_axes, key_rank)};
+    for (std::size_t column = 0; column < key_columns_; ++column) {
+      const std::size_t index = grouping_index_ + column;
+      const bool has_axis = axis < std::ssize(input_.part_shape(index));
+      add_keys(input_.open(index, has_axis ? axis : 0), row_axes, key_rank);
+    }
 
     for (std::size_t index = 0; index < options_.values.size(); ++index) {
       require(axes_of(index).front() == axis, "--axis is another axis for ",
@@ -145,15 +159,59 @@ private:
       problem_.values.push_back({values, Layout(values.shape(), axes)});
     }
 
-    if (options_.grouping.runs) {
-      const Source keys = input_.open_vector(grouping_index_);
-      problem_.keys = {keys, Layout(keys.shape(), {0})};
-      check_rows_agree(*problem_.keys);
+    if (key_columns_ > 0) {
+      for (std::size_t column = 0; column < key_columns_; ++column)
+        add_keys(input_.open_vector(grouping_index_ + column), {0}, 0);
+      check_rows_agree(problem_.keys.front());
     } else if (options_.grouping.has_segments()) {
       open_segments();
     } else if (options_.grouping.ragged) {
       open_ragged();
     }
+  }
+
+  void add_keys(const Source& keys, const std::vector<int>& row_axes, int leading_axes) {
+    if (!problem_.keys.empty()) {
+      const Source& first = problem_.keys.front().source;
+      if (keys.shape() != first.shape())
+        refuse_shapes(first, keys, "the columns of a key must have one shape");
+      check_parts_agree(first, keys);
+    }
+    problem_.keys.push_back({keys, Layout(keys.shape(), row_axes, leading_axes)});
+  }
+
+  Weights open_weights(const Operand& values) const {
+    const std::vector<int>& axes = values.layout.row_axes();
+    Shape of_rows;
+    for (const int axis : axes)
+      of_rows.push_back(values.layout.shape()[axis]);
+
+    const Shape& stored = input_.part_shape(weights_index_);
+    const bool alike = stored == input_.part_shape(&values - problem_.values.data());
+    const Source weights = alike ? input_.open(weights_index_, axes.front())
+                           : axes.size() == 1 && is_vector(stored)
+                               ? input_.open_vector(weights_index_)
+                               : input_.open(weights_index_, 0);
+    if (const hdf5::Scalar scalar = weights.element().scalar;
+        is_complex(scalar) || scalar == hdf5::Scalar::string)
+      throw Error(weights.label() + " holds " + to_string(scalar) + ", but weights must be real");
+    if (weights.shape() != values.source.shape() && weights.shape() != of_rows)
+      refuse_shapes(weights, values.source,
+                    "weights must be shaped like the values, or like the reduced axes: " +
+                        to_string(of_rows));
+    check_parts_agree(weights, values.source);
+    return {weights, weights.shape() != values.source.shape()};
+  }
+
+  std::optional<double> period_of(const Source& values) const {
+    auto found = options_.periods.find(values.name().name);
+    if (found == options_.periods.end())
+      found = options_.periods.find("");
+    if (found == options_.periods.end())
+      return std::nullopt;
+    if (is_complex(values.element().scalar))
+      throw Error(values.label() + " holds complex numbers, but --periodic needs real positions");
+    return found->second;
   }
 
   void check_rows_agree(const Operand& model) const {
@@ -192,10 +250,11 @@ private:
     require(lengths.part_starts().size() <= 2, "--ragged ", lengths.name().path,
             " must come from one file, as in FILE:", lengths.name().path,
             ", since the inputs are joined along the lines");
-    for (const auto& [values, layout] : problem_.values) {
+    for (const Operand& values : problem_.values) {
+      const Layout& layout = values.layout;
       const Shape lines = layout.results(whole(layout.shape()), std::nullopt).count;
       if (squeezed(lengths.shape()) != squeezed(lines))
-        refuse_shapes(lengths, values,
+        refuse_shapes(lengths, values.source,
                       concatenate("lines along axis ", layout.row_axes().front(),
                                   " need lengths of shape ", to_string(lines)));
     }
@@ -203,7 +262,7 @@ private:
 
   const Options& options_;
   const hdf5::Input& input_;
-  std::size_t grouping_index_;
+  std::size_t key_columns_, grouping_index_, weights_index_;
   Problem problem_;
 };
 
@@ -221,7 +280,7 @@ Problem describe(const Options& options, const Communicator& comm, int threads,
   transport::collectively(comm, [&] { survey = hdf5::survey(request, comm.rank(), comm.size()); });
   const hdf5::Input input(request, gather_all(comm, survey));
 
-  Problem problem = Describer(options, input).describe();
+  Problem problem = Describer(options, input, request.sources.size()).describe();
   problem.parts = request.files;
   problem.files_read = input.files();
   problem.warnings = input.warnings();

@@ -7,16 +7,23 @@
 
 namespace keyfold::job {
 
+struct Weights {
+  hdf5::Source source;
+  bool per_row = false; ///< Shaped like the reduced axes, and not like the values.
+};
+
 /// A source, seen as rows and columns.
 struct Operand {
   hdf5::Source source;
   Layout layout;
+  std::optional<Weights> weights{}; ///< Only values have these two.
+  std::optional<double> period{};
 };
 
 /// A job's sources, opened and known to fit each other.
 struct Problem {
   std::vector<Operand> values;
-  std::optional<Operand> keys;
+  std::vector<Operand> keys;  ///< The columns of --by, or the one of --runs.
   bool keys_per_line = false; ///< Each line along the axis has keys of its own.
   std::optional<hdf5::Source> offsets, starts, ends, lengths, ragged;
 

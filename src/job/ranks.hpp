@@ -34,6 +34,14 @@ T join_all(const Communicator& comm, T value, Join join) {
   return value;
 }
 
+/// Adds up an array or vector of int64, item by item.
+template <class Counts>
+Counts sum_over_ranks(const Communicator& comm, Counts counts) {
+  transport::join_all(comm, std::as_writable_bytes(std::span(counts)),
+                      join_each<std::int64_t>(std::plus<>()));
+  return counts;
+}
+
 /// The first rank gets `none`.
 template <class T, class Join>
 T join_lower(const Communicator& comm, const T& value, T none, Join join) {

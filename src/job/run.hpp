@@ -1,21 +1,19 @@
 #pragma once
 
 // The command's pipeline: describe the sources, plan the grouping, stream windows, merge the
-// carries of the ranks, write. Of all ranks' rows, only carries travel.
+// ranks' partial results, write. Rows never travel between ranks.
 
 #include "job/meter.hpp"
 #include "job/options.hpp"
+#include "job/procedure.hpp"
 #include "job/session.hpp"
 #include "job/table.hpp"
 
 namespace keyfold::job {
 
 /// What a job has done.
-struct Summary {
-  std::int64_t rows = 0;              ///< Along the axis; of the first source, if they differ.
-  std::int64_t lines = 0;             ///< How many such rows of values there were, side by side.
-  std::optional<std::int64_t> groups; ///< Runs or segments.
-  std::int64_t rows_in_no_group = 0;
+struct Summary : Census {
+  std::int64_t lines = 0; ///< How many such rows of values there were, side by side.
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
   double seconds = 0;

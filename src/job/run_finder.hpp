@@ -17,8 +17,8 @@ struct Trend {
 template <class Key>
 class RunFinder {
 public:
-  RunFinder(const Context& context, const Operand& keys)
-      : layout_(keys.layout), reader_(context, keys) {}
+  explicit RunFinder(const Context& context)
+      : layout_(context.problem.keys.front().layout), reader_(context, 0) {}
 
   void restart(const Box& slab, std::int64_t row) {
     slab_ = slab;
@@ -52,6 +52,7 @@ public:
   }
   std::span<const Key> run_keys() const { return std::span(run_keys_).first(size_); }
   std::span<const std::int64_t> continued_rows() const { return continued_rows_; }
+  const KeyReader<Key>& reader() const { return reader_; }
   Trend trend() const { return trend_; }
 
   /// Of the first line: whether a run reaches into the window, and whether one may go on past it.

@@ -10,9 +10,9 @@ template <class Key>
 class Runs : public Grouping {
 public:
   explicit Runs(const Context& context)
-      : Grouping(context, context.problem.keys->layout.rows()),
-        keys_(*context.problem.keys),
-        finder_(context, keys_) {}
+      : Grouping(context, context.problem.keys.front().layout.rows()),
+        keys_(context.problem.keys.front()),
+        finder_(context) {}
 
   void conclude() override {
     const Trend trend = join_all(context_.comm, finder_.trend(), [](Trend a, Trend b) {
@@ -37,18 +37,19 @@ public:
 
   void plan() override {
     const Communicator& comm = context_.comm;
-    Census census;
-    context_.agree(Phase::group, [&] { census = take_census(); });
+    Survey survey;
+    context_.agree(Phase::group, [&] { survey = take_survey(); });
 
     const auto scope = context_.meter.during(Phase::merge);
     const auto share = transport::find_share(comm, window_.closed.end);
     first_group_ = share.first;
     this->groups_ = share.total;
-    this->rows_in_no_group_ = this->rows() - join_all(comm, census.rows_in_runs, std::plus<>());
+    this->fates_ = sum_over_ranks(comm, survey.fates);
+    this->rows_in_no_group_ = std::reduce(this->fates_->begin(), this->fates_->end());
     inherited_start_ = join_lower(comm, latest_start_, std::int64_t{0}, larger);
     open_since_ = finder_.open() ? std::max(latest_start_, inherited_start_) : this->row();
     if (context_.options.verb == Verb::reduce)
-      declare(join_all(comm, census.longest_key, larger));
+      declare(join_all(comm, survey.longest_key, larger));
   }
 
   void write_groups() override {
@@ -68,32 +69,33 @@ private:
   using Runs<Key>::keys_;
   using Runs<Key>::finder_;
 
-  struct Census {
-    std::int64_t rows_in_runs = 0;
+  struct Survey {
+    Fates fates{};
     std::int64_t longest_key = 1;
   };
 
-  Census take_census() {
-    Census census;
+  Survey take_survey() {
+    Survey survey;
+    std::vector<Fate> fates;
     this->begin({.layout = &keys_.layout, .window_rows = context_.window_size.best});
     while (this->next() != nullptr) {
-      const auto& [starts, lengths, gaps] = window_.pieces;
-      census.rows_in_runs +=
-          gaps ? std::reduce(lengths.begin(), lengths.end()) : window_.rows.size();
+      if (window_.pieces.gaps) {
+        fates.assign(window_.rows.size(), Fate::kept);
+        finder_.reader().judge(fates);
+        count_fates(fates, survey.fates);
+      }
       if constexpr (std::is_same_v<Key, std::string>)
         for (const Key& key : finder_.run_keys())
-          census.longest_key = larger(census.longest_key, std::ssize(key));
+          survey.longest_key = larger(survey.longest_key, std::ssize(key));
     }
-    return census;
+    return survey;
   }
 
   void declare(std::int64_t longest_key) {
-    const hdf5::Source& source = keys_.source;
-    hdf5::Element element = source.element();
+    hdf5::Element element = key_element(context_, 0);
     if (element.scalar == hdf5::Scalar::string)
       element.string_bytes = std::max(element.string_bytes, longest_key);
-    keys_dataset_ = context_.output.declare(
-        {"/keys/" + source.name().name, element, {*this->groups_}, source.description().units});
+    keys_dataset_ = declare_keys(context_, 0, element, *this->groups_);
     this->declare_rows();
   }
 
@@ -158,7 +160,7 @@ std::unique_ptr<Grouping> make_runs(const Context& context) {
       return std::make_unique<RunsPerLine<Key>>(context);
     return std::make_unique<SharedRuns<Key>>(context);
   };
-  return with_key_type(context.problem.keys->source, make);
+  return with_key_type(context, 0, make);
 }
 
 } // namespace keyfold::job

@@ -1,6 +1,7 @@
 #include "job/schedule.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace keyfold::job {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 constexpr std::int64_t slabs_to_balance = 4;
 
 Tiling tile(const Context& context, const Operand& values) {
-  const bool shared_keys = (context.problem.keys && !context.problem.keys_per_line) ||
+  const bool shared_keys = (!context.problem.keys.empty() && !context.problem.keys_per_line) ||
                            context.options.grouping.has_segments();
   return {values.layout, values.source.description().chunk, context.window_size, shared_keys};
 }
@@ -40,9 +41,17 @@ void Schedule::run() {
   grouping_->conclude();
 }
 
+Census Schedule::census() const {
+  Census census = grouping_->census();
+  if (context_.problem.keys.empty() && streams_.empty()) // nothing tells of rows in no segment
+    census.rows -= std::exchange(census.rows_in_no_group, 0);
+  return census;
+}
+
 void Schedule::run_narrow_sources() {
   const auto& keys = context_.problem.keys;
-  Pass common{.layout = keys ? &keys->layout : nullptr, .window_rows = context_.window_size.best};
+  Pass common{.layout = keys.empty() ? nullptr : &keys.front().layout,
+              .window_rows = context_.window_size.best};
   std::vector<Lane> lanes;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (tilings_[i].slabs() != 1)
@@ -109,16 +118,19 @@ void Schedule::stream_windows(std::span<const Lane> lanes, const Pass& pass, boo
 double bytes_to_read(const Context& context) {
   const Problem& problem = context.problem;
   double bytes = 0;
-  double passes = 2; // one to plan, and one for the narrow sources
+  // One for the narrow sources, and one to plan runs or segments.
+  double passes = context.options.grouping.by.empty() ? 2 : 1;
   for (const Operand& values : problem.values) {
     bytes += stored_bytes(values.source);
-    if (const std::int64_t slabs = tile(context, values).slabs(); slabs > 1)
-      passes += static_cast<double>(slabs);
+    const auto slabs = static_cast<double>(tile(context, values).slabs());
+    passes += slabs > 1 ? slabs : 0;
+    if (const auto& weights = values.weights)
+      bytes += stored_bytes(weights->source) * (weights->per_row ? slabs : 1);
   }
   if (problem.keys_per_line)
     passes = 1;
-  if (problem.keys)
-    bytes += passes * stored_bytes(problem.keys->source);
+  for (const Operand& keys : problem.keys)
+    bytes += passes * stored_bytes(keys.source);
   for (const auto* source : {&problem.offsets, &problem.starts, &problem.ends, &problem.lengths})
     bytes += *source ? passes * stored_bytes(**source) : 0;
   return bytes;

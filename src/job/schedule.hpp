@@ -1,5 +1,6 @@
 #pragma once
 
+#include "job/procedure.hpp"
 #include "job/stream.hpp"
 
 namespace keyfold::job {
@@ -9,16 +10,14 @@ namespace keyfold::job {
 /// Sources that are narrow enough to be one slab go in the first pass, side by side, so that the
 /// keys are read once for all. Each slab of a wider source has a pass of its own: ranks split its
 /// rows if slabs are few, and otherwise take whole slabs, for which no carry need travel.
-class Schedule {
+class Schedule : public Procedure {
 public:
   /// Plans the grouping and declares the results. Collective.
   Schedule(const Context& context, std::unique_ptr<Grouping> grouping,
            std::span<const Operand> values, Workbench& bench);
 
-  const Grouping& grouping() const { return *grouping_; }
-
-  /// Collective.
-  void run();
+  void run() override;
+  Census census() const override;
 
 private:
   /// A stream, and the pass that it is on.

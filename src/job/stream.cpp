@@ -13,7 +13,7 @@ Stream::Stream(const Context& context, const Operand& values, Grouping& grouping
   const bool may_have_no_values =
       reader_.may_skip() || grouping.may_have_empty_groups() || grouping.rows() == 0;
   for (const dynamic::Op op : context.options.ops)
-    accumulators_.emplace_back(context, values, op, groups, may_have_no_values);
+    accumulators_.emplace_back(context, values, op, may_have_no_values).declare(groups);
 }
 
 void Stream::begin(const Pass& pass) {

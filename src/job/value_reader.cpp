@@ -5,6 +5,7 @@
 #include <keyfold/error.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace keyfold::job {
@@ -14,6 +15,11 @@ using dynamic::Type;
 using hdf5::Scalar;
 
 bool has_nans(Type type) { return type == Type::float64 || type == Type::complex128; }
+
+bool may_be_skipped(const hdf5::Source& source, const Options& options) {
+  return source.description().can_be_missing ||
+         (has_nans(widened(source.element().scalar)) && options.nan.kind == NanPolicy::Kind::skip);
+}
 
 // A copy of constant size is a single instruction.
 void copy_item(std::byte* to, const std::byte* from, std::size_t item_bytes) {
@@ -42,8 +48,8 @@ ValueReader::ValueReader(const Context& context, const Operand& values)
     : context_(context),
       values_(values),
       type_(widened(values.source.element().scalar)),
-      may_skip_(values.source.description().can_be_missing || context.problem.ragged ||
-                (has_nans(type_) && context.options.nan.kind == NanPolicy::Kind::skip)) {}
+      may_skip_(may_be_skipped(values.source, context.options) || context.problem.ragged ||
+                (values.weights && may_be_skipped(values.weights->source, context.options))) {}
 
 void ValueReader::begin(const Box& slab) {
   slab_ = slab;
@@ -81,7 +87,8 @@ void ValueReader::load(Range rows, dynamic::Stage& stage, bool as_one_line) {
   const std::size_t item_bytes = size_of(type_);
   dynamic::Values window{.type = type_, .extents = layout.extents(slab_), .first_row = rows.begin};
   window.extents.rows = rows.size();
-  const std::int64_t size = window.extents.size();
+  const dynamic::Extents extents = window.extents;
+  const std::int64_t size = extents.size();
   if (as_one_line)
     window.extents = {1, window.extents.outer * rows.size(), window.extents.inner};
   if (size == 0) {
@@ -91,14 +98,18 @@ void ValueReader::load(Range rows, dynamic::Stage& stage, bool as_one_line) {
 
   const Box box = layout.window(slab_, rows);
   std::byte* staged = stage.buffer(size * item_bytes);
-  if (!layout.is_in_order())
+  if (!layout.is_in_order()) {
     in_file_order_.resize(size * item_bytes);
+    layout.find_places(box, places_);
+  }
   std::byte* values = layout.is_in_order() ? staged : in_file_order_.data();
   if (may_skip_)
     skipped_.assign(size, 0);
 
   bool skips = context_.read(values_.source, box, as_scalar(type_), values, skipped_.data()) > 0;
   skips |= apply_nan_policy(values, size);
+  if (values_.weights)
+    skips |= read_weights(box, extents);
   for_each_past_the_end(rows, [&](std::int64_t i) {
     skipped_[i] = 1;
     skips = true;
@@ -106,12 +117,76 @@ void ValueReader::load(Range rows, dynamic::Stage& stage, bool as_one_line) {
   if (skips)
     window.skip_mark = mark_skipped(values, size);
 
-  if (values != staged) {
-    layout.find_places(box, places_);
-    for (std::int64_t i = 0; i < size; ++i)
-      copy_item(staged + i * item_bytes, values + places_[i] * item_bytes, item_bytes);
-  }
+  for (std::int64_t i = 0; values != staged && i < size; ++i)
+    copy_item(staged + i * item_bytes, values + places_[i] * item_bytes, item_bytes);
+  if (values_.weights || values_.period)
+    pair_with_weights(staged, extents, window.skip_mark, stage);
   stage.set_values(window);
+}
+
+// Calls `visit` with each value's index on the stage and its weight's index in `weights_`.
+template <class Visit>
+void ValueReader::for_each_weight(dynamic::Extents extents, Visit visit) const {
+  if (!values_.weights->per_row) {
+    for (std::int64_t i = 0; i < extents.size(); ++i)
+      visit(i, places_.empty() ? i : places_[i]);
+    return;
+  }
+  for (std::int64_t line = 0, i = 0; line < extents.outer; ++line)
+    for (std::int64_t row = 0; row < extents.rows; ++row)
+      for (const std::int64_t end = i + extents.inner; i < end; ++i)
+        visit(i, row);
+}
+
+// Returns whether a value is to be skipped for its weight.
+bool ValueReader::read_weights(const Box& box, dynamic::Extents extents) {
+  const auto& [source, per_row] = *values_.weights;
+  Box own;
+  for (int axis = 0; axis < std::ssize(box.count); ++axis) {
+    if (!per_row || values_.layout.is_row_axis(axis)) {
+      own.start.push_back(box.start[axis]);
+      own.count.push_back(box.count[axis]);
+    }
+  }
+  weights_.resize(hdf5::element_count(own.count));
+  weight_skipped_.assign(may_skip_ ? weights_.size() : 0, 0);
+  bool skips =
+      context_.read(source, own, Scalar::float64, weights_.data(), weight_skipped_.data()) > 0;
+  if (context_.options.nan.kind == NanPolicy::Kind::skip) {
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      if (std::isnan(weights_[i])) {
+        weight_skipped_[i] = 1;
+        skips = true;
+      }
+    }
+  }
+  if (skips)
+    for_each_weight(extents, [&](std::int64_t i, std::int64_t weight) {
+      skipped_[places_.empty() ? i : places_[i]] |= weight_skipped_[weight];
+    });
+  return skips;
+}
+
+void ValueReader::pair_with_weights(const std::byte* values, dynamic::Extents extents,
+                                    std::optional<std::uint64_t> skip_mark,
+                                    dynamic::Stage& stage) const {
+  const std::int64_t size = extents.size();
+  const std::size_t pair_bytes = weighted_size_of(type_);
+  auto* const pairs = reinterpret_cast<double*>(stage.weighted_buffer(size * pair_bytes));
+  const std::size_t step = pair_bytes / sizeof(double);
+  for (std::int64_t i = 0; i < size; ++i) {
+    double* const pair = pairs + i * step;
+    copy_item(reinterpret_cast<std::byte*>(pair), values + i * size_of(type_), size_of(type_));
+    if (const auto bits = std::bit_cast<std::uint64_t>(*pair);
+        !has_nans(type_) && bits != skip_mark)
+      *pair = type_ == Type::uint64 ? static_cast<double>(bits)
+                                    : static_cast<double>(static_cast<std::int64_t>(bits));
+    pair[step / 2] = 1;
+  }
+  if (values_.weights)
+    for_each_weight(extents, [&](std::int64_t i, std::int64_t weight) {
+      pairs[i * step + step / 2] = weights_[weight];
+    });
 }
 
 // Returns whether a value is to be skipped.

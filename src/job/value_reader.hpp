@@ -10,6 +10,7 @@ hdf5::Scalar as_scalar(dynamic::Type type);
 
 /// Puts windows of one source of values on a stage: widened, in the order outer, rows, inner, with
 /// the NaN policy applied, and with a mark in place of each value that is to be skipped.
+/// Weighted and periodic values are also put there in pairs with their weights.
 class ValueReader {
 public:
   ValueReader(const Context& context, const Operand& values);
@@ -39,6 +40,11 @@ public:
 private:
   void read_line_lengths();
   bool apply_nan_policy(std::byte* values, std::int64_t size);
+  bool read_weights(const Box& box, dynamic::Extents extents);
+  void pair_with_weights(const std::byte* values, dynamic::Extents extents,
+                         std::optional<std::uint64_t> skip_mark, dynamic::Stage& stage) const;
+  template <class Visit>
+  void for_each_weight(dynamic::Extents extents, Visit visit) const;
   std::uint64_t mark_skipped(std::byte* values, std::int64_t size);
 
   const Context& context_;
@@ -48,6 +54,8 @@ private:
   Box slab_;
   std::vector<std::int64_t> line_lengths_; ///< Empty unless lines are ragged.
   std::vector<std::uint8_t> skipped_;
+  std::vector<double> weights_;
+  std::vector<std::uint8_t> weight_skipped_;
   std::vector<std::int64_t> places_;
   Bytes in_file_order_;
   std::uint64_t marks_tried_ = 0;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "job/groups/pages.hpp"
+#include "job/groups/record.hpp"
+
+namespace keyfold::job {
+
+struct SortItem {
+  Word word;          ///< Some word of the key.
+  std::size_t record; ///< Its place among the records.
+};
+
+/// A SortItem for each of the records, in ascending order of their keys, which all differ.
+Pages sort_records(const RecordFormat& format, const std::byte* records, std::int64_t count);
+
+} // namespace keyfold::job
