@@ -12,9 +12,10 @@ struct Magnitude {
 
 template <class Extremum>
 std::unique_ptr<Reducer> make_extremum(bool empty_is_nan) {
-  return assemble<Complex, Scans::yes>(Extremum{}, AsIs{}, [empty_is_nan](const auto& state) {
-    return empty_is_nan && state.magnitude < 0 ? detail::no_value<Complex>() : state.value;
-  });
+  return assemble<Complex, Scans::yes, Where::host>(
+      Extremum{}, AsIs{}, [empty_is_nan](const auto& state) {
+        return empty_is_nan && state.magnitude < 0 ? detail::no_value<Complex>() : state.value;
+      });
 }
 
 } // namespace
@@ -23,13 +24,14 @@ std::unique_ptr<Reducer> make_complex_reducer(Op op, const ReducerOptions& optio
   if (op == Op::sum)
     return assemble<Complex, Scans::yes>(Sum{}, AsIs{}, AsIs{});
   if (op == Op::product)
-    return assemble<Complex, Scans::yes>(Product{}, AsIs{}, AsIs{});
+    return assemble<Complex, Scans::yes, Where::host>(Product{}, AsIs{}, AsIs{});
   if (op == Op::min)
     return make_extremum<Min>(options.empty_is_nan);
   if (op == Op::max)
     return make_extremum<Max>(options.empty_is_nan);
   if (is_extremum(op))
-    return assemble<Complex>(ArgMin{}, Magnitude{op == Op::argmin ? 1.0 : -1.0});
+    return assemble<Complex, Scans::no, Where::host>(ArgMin{},
+                                                     Magnitude{op == Op::argmin ? 1.0 : -1.0});
   return make_common<Complex>(op, options);
 }
 

@@ -6,6 +6,10 @@
 
 namespace keyfold::dynamic {
 
+/// Of the operators on complex numbers, only the sum is worth its kernels.
+template <class Value>
+inline constexpr Where usual = std::is_same_v<Value, Complex> ? Where::host : Where::kernels;
+
 /// Counts zeros, other values, or both.
 struct Tally : detail::Tally {
   std::int64_t of_zero;
@@ -22,8 +26,8 @@ template <class Value>
 std::unique_ptr<Reducer> make_tally(Op op) {
   const Tally tally{{}, op == Op::all || op == Op::count ? 1 : 0, op == Op::all ? 0 : 1};
   if (op == Op::nonzero || op == Op::count)
-    return assemble<Value, Scans::yes>(tally, AsIs{}, AsIs{});
-  return assemble<Value, Scans::yes>(
+    return assemble<Value, Scans::yes, usual<Value>>(tally, AsIs{}, AsIs{});
+  return assemble<Value, Scans::yes, usual<Value>>(
       tally, AsIs{}, [op](std::int64_t count) { return (count == 0) == (op == Op::all); });
 }
 
@@ -31,9 +35,9 @@ std::unique_ptr<Reducer> make_tally(Op op) {
 template <class Value, class Read>
 std::unique_ptr<Reducer> make_statistic(Op op, std::int64_t ddof, const Read& read) {
   if (op == Op::mean)
-    return assemble<Value>(Mean{}, read);
+    return assemble<Value, Scans::no, usual<Value>>(Mean{}, read);
   const auto var = detail::bind<std::invoke_result_t<Read, Value>>(Var{ddof});
-  return assemble<Value, Scans::no>(Var{ddof}, read, [op, var](const auto& state) {
+  return assemble<Value, Scans::no, usual<Value>>(Var{ddof}, read, [op, var](const auto& state) {
     return op == Op::std ? std::sqrt(var.finish(state)) : var.finish(state);
   });
 }
@@ -42,8 +46,8 @@ std::unique_ptr<Reducer> make_statistic(Op op, std::int64_t ddof, const Read& re
 template <class Value, class Result>
 std::unique_ptr<Reducer> make_pick(Op op) {
   const auto finish = [](const auto& state) { return static_cast<Result>(state.value); };
-  return op == Op::first ? assemble<Value, Scans::no>(First{}, AsIs{}, finish)
-                         : assemble<Value, Scans::no>(Last{}, AsIs{}, finish);
+  return op == Op::first ? assemble<Value, Scans::no, Where::host>(First{}, AsIs{}, finish)
+                         : assemble<Value, Scans::no, Where::host>(Last{}, AsIs{}, finish);
 }
 
 /// Any operator but sums, products and extrema. Statistics read values with `as_number`.

@@ -16,25 +16,32 @@ struct HostLoops {
   Extents extents;
 
   std::byte* fold(const Pieces& pieces, std::byte* bytes) const {
-    auto* state = reinterpret_cast<State*>(bytes);
-    for (std::int64_t line = 0; line < extents.outer; ++line)
-      for (std::int64_t piece = 0; piece < pieces.size(); ++piece)
-        for (std::int64_t i = 0; i < extents.inner; ++i)
-          *state++ = fold_piece(pieces, piece, line, i, [](auto&&... /*step*/) {});
+    auto* states = reinterpret_cast<State*>(bytes);
+    for (std::int64_t line = 0; line < extents.outer; ++line) {
+      for (std::int64_t piece = 0; piece < pieces.size(); ++piece, states += extents.inner) {
+        std::fill_n(states, extents.inner, op.identity());
+        for (std::int64_t row = pieces.starts[piece], end = row + pieces.lengths[piece]; row < end;
+             ++row)
+          append_row(states, line, row, states);
+      }
+    }
     return bytes;
   }
 
   std::byte* scan(const Pieces& pieces, bool exclusive, std::byte* bytes) const {
+    const std::int64_t inner = extents.inner;
     auto* const states = reinterpret_cast<State*>(bytes);
-    const auto keep = [=](std::int64_t place, const State& before, const State& after) {
-      states[place] = exclusive ? before : after;
-    };
-    if (pieces.gaps)
-      std::fill_n(states, extents.size(), op.identity());
-    for (std::int64_t line = 0; line < extents.outer; ++line)
-      for (std::int64_t piece = 0; piece < pieces.size(); ++piece)
-        for (std::int64_t i = 0; i < extents.inner; ++i)
-          fold_piece(pieces, piece, line, i, keep);
+    std::fill_n(states, extents.size(), op.identity());
+    for (std::int64_t line = 0; line < extents.outer; ++line) {
+      for (std::int64_t piece = 0; piece < pieces.size(); ++piece) {
+        const std::int64_t first = pieces.starts[piece];
+        const std::int64_t lag = exclusive ? 1 : 0;
+        for (std::int64_t row = first + lag; row < first + pieces.lengths[piece]; ++row) {
+          State* const next = states + (line * extents.rows + row) * inner;
+          append_row(row == first ? next : next - inner, line, row - lag, next);
+        }
+      }
+    }
     return bytes;
   }
 
@@ -45,29 +52,17 @@ struct HostLoops {
       });
       return;
     }
-    for_each_target(targets, [loops = *this](std::int64_t row, State* state) {
-      const auto& [op, values, extents] = loops;
-      for (std::int64_t line = 0; line < extents.outer; ++line)
-        for (std::int64_t i = 0; i < extents.inner; ++i, ++state)
-          *state = op.combine(*state, op.lift(values[loops.place(line, row, i)], row));
+    for_each_target(targets, [this](std::int64_t row, State* states) {
+      for (std::int64_t line = 0; line < extents.outer; ++line, states += extents.inner)
+        append_row(states, line, row, states);
     });
   }
 
-  std::int64_t place(std::int64_t line, std::int64_t row, std::int64_t i) const {
-    return (line * extents.rows + row) * extents.inner + i;
-  }
-
-  template <class Step>
-  State fold_piece(const Pieces& pieces, std::int64_t piece, std::int64_t line, std::int64_t i,
-                   Step step) const {
-    State state = op.identity();
-    const std::int64_t first = pieces.starts[piece];
-    for (std::int64_t row = first; row < first + pieces.lengths[piece]; ++row) {
-      const State next = op.combine(state, op.lift(values[place(line, row, i)], row));
-      step(place(line, row, i), state, next);
-      state = next;
-    }
-    return state;
+  void append_row(const State* before, std::int64_t line, std::int64_t row, State* after) const {
+    const std::int64_t inner = extents.inner;
+    const Value* const items = values + (line * extents.rows + row) * inner;
+    for (std::int64_t i = 0; i < inner; ++i)
+      after[i] = op.combine(before[i], op.lift(items[i], row));
   }
 
   // `targets` is a copy, which the compiler knows that no state overlaps.

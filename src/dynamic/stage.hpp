@@ -36,8 +36,8 @@ struct Values {
   std::optional<std::uint64_t> skip_mark{};
 };
 
-/// The bytes of a value with its weight: a float64 or complex128, then a float64, padded.
-constexpr std::size_t weighted_size_of(Type type) { return type == Type::complex128 ? 32 : 16; }
+/// The bytes of a value with its weight: a float64 or complex128, then a float64, then any padding.
+std::size_t weighted_size_of(Type type);
 
 /// Holds one window where kernels can read it, for one Reducer after another. Its memory is reused
 /// from window to window, and nothing is copied when kernels run on the host.

@@ -7,8 +7,6 @@ namespace keyfold::dynamic {
 namespace {
 
 using Real = Weighted<double>;
-static_assert(sizeof(Real) == weighted_size_of(Type::float64));
-static_assert(sizeof(Weighted<Complex>) == weighted_size_of(Type::complex128));
 
 double root_if(Op op, double variance) { return op == Op::std ? std::sqrt(variance) : variance; }
 
@@ -38,6 +36,10 @@ std::unique_ptr<Reducer> make_periodic(Op op, double period, std::int64_t ddof) 
 }
 
 } // namespace
+
+std::size_t weighted_size_of(Type type) {
+  return type == Type::complex128 ? sizeof(Weighted<Complex>) : sizeof(Real);
+}
 
 std::unique_ptr<Reducer> make_weighted_reducer(Op op, bool is_complex,
                                                const ReducerOptions& options) {

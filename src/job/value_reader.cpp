@@ -174,6 +174,7 @@ void ValueReader::pair_with_weights(const std::byte* values, dynamic::Extents ex
   const std::size_t pair_bytes = weighted_size_of(type_);
   auto* const pairs = reinterpret_cast<double*>(stage.weighted_buffer(size * pair_bytes));
   const std::size_t step = pair_bytes / sizeof(double);
+  const std::size_t parts = size_of(type_) / sizeof(double);
   for (std::int64_t i = 0; i < size; ++i) {
     double* const pair = pairs + i * step;
     copy_item(reinterpret_cast<std::byte*>(pair), values + i * size_of(type_), size_of(type_));
@@ -181,11 +182,11 @@ void ValueReader::pair_with_weights(const std::byte* values, dynamic::Extents ex
         !has_nans(type_) && bits != skip_mark)
       *pair = type_ == Type::uint64 ? static_cast<double>(bits)
                                     : static_cast<double>(static_cast<std::int64_t>(bits));
-    pair[step / 2] = 1;
+    pair[parts] = 1;
   }
   if (values_.weights)
     for_each_weight(extents, [&](std::int64_t i, std::int64_t weight) {
-      pairs[i * step + step / 2] = weights_[weight];
+      pairs[i * step + parts] = weights_[weight];
     });
 }
 

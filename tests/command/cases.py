@@ -46,15 +46,20 @@ def split(array, row_counts, axis):
     return np.split(array, np.cumsum(row_counts)[:-1], axis)
 
 
-def add_keys(random, case, shape, axis):
-    """Gives a case keys of any type that run along `axis`; returns them and those left out."""
+def some_keys(random, shape, axis):
+    """Keys of any type that run along `axis`, and the five that they are drawn from."""
     changes = random.random(shape) < pick(random, 0, 0.1, 0.1, 0.4, 1)
     codes = np.cumsum(changes * random.integers(1, 5, shape), axis) % 5
     choices = pick(random, np.array([-7, 0, 1, MISSING, 99], "i1"), np.arange(5, dtype=">i4"),
                    np.array([0, 1, 2**63, 2**64 - 1, MISSING], "u8"),
                    np.array([0.0, -0.0, 0.1, math.nan, MISSING], "f4"),
                    np.array([b"", b"a", b"ab", b"b", "\u00e5".encode()]))
-    keys = choices[codes]
+    return choices[codes], choices
+
+
+def add_keys(random, case, shape, axis):
+    """Gives a case keys for --runs; returns them and those left out."""
+    keys, choices = some_keys(random, shape, axis)
     left_out = []
     case.flags += ["--runs", "/k"]
     if random.random() < 0.3:
@@ -82,11 +87,13 @@ def share_groups(case, groups):
     return case
 
 
+def as_written(keys):
+    return keys.astype(object if keys.dtype.kind == "S" else keys.dtype.newbyteorder("="))
+
+
 def share_runs(case, keys, left_out):
     groups = oracle.runs(keys.tolist(), left_out)
-    run_keys = keys[[rows[0] for rows in groups]]
-    case.expected["keys/k"] = run_keys.astype(
-        object if keys.dtype.kind == "S" else keys.dtype.newbyteorder("="))
+    case.expected["keys/k"] = as_written(keys[[rows[0] for rows in groups]])
     return share_groups(case, groups)
 
 
@@ -107,6 +114,54 @@ def flattened_keys(random):
     case = Case(shape, list(range(len(of_keys))), None, row_counts=split_rows(random, shape[0]))
     keys, left_out = add_keys(random, case, of_keys, -1)
     return share_runs(case, keys.ravel(), left_out)
+
+
+def add_key_columns(random, case, shape):
+    """Gives a case one to three --by, of which some are binned or have missing keys."""
+    case.parts = [{} for _ in case.row_counts]
+    columns, usable, bins = {}, True, 0
+    for name in "abc"[:pick(random, 1, 1, 2, 3)]:
+        keys, _ = some_keys(random, shape, -1)
+        for part, piece in zip(case.parts, split(keys, case.row_counts, 0)):
+            part[name] = piece
+        case.flags += ["--by", f"/{name}"]
+        keys = keys.ravel()
+        if keys.dtype.kind != "S" and random.random() < 0.3:
+            case.fill_values[name] = MISSING
+            usable &= keys != MISSING
+        if keys.dtype.kind != "S" and random.random() < 0.3:
+            flag, edges = pick(random, ("--bins=-1:3:8", np.linspace(-1, 3, 9)),
+                               ("--edges=0,0.5,1,inf", np.array([0, 0.5, 1, math.inf])))
+            case.flags.append(flag)
+            case.expected[f"edges/{name}"], bins = edges, len(edges) - 1
+            counts = np.array([np.histogram([float(key)], edges)[0] for key in keys], "i8")
+            usable &= counts.reshape(-1, bins).any(1)
+            keys = counts.reshape(-1, bins).argmax(1)
+        usable &= keys == keys
+        columns[name] = keys
+    if random.random() < 0.3:
+        case.flags.append("--drop-key=1")
+        for keys in columns.values():
+            usable &= np.array([key != 1 for key in keys.tolist()], bool)
+
+    rows_of = oracle.groups(list(zip(*(keys.tolist() for keys in columns.values()))), usable)
+    if bins and len(columns) == 1:
+        case.expected["keys/a"] = np.arange(bins)
+        return share_groups(case, [rows_of.get((index,), []) for index in range(bins)])
+    for name, keys in columns.items():
+        case.expected[f"keys/{name}"] = as_written(keys[[rows[0] for rows in rows_of.values()]])
+    return share_groups(case, list(rows_of.values()))
+
+
+def groups(random):
+    shape, axis = some_shape(random)
+    return add_key_columns(random, grouped_case(random, shape, [axis]), (shape[axis],))
+
+
+def flattened_groups(random):
+    shape, of_keys = leading_shape(random)
+    case = Case(shape, list(range(len(of_keys))), None, row_counts=split_rows(random, shape[0]))
+    return add_key_columns(random, case, of_keys)
 
 
 def keys_per_line(random):
@@ -157,6 +212,28 @@ def ragged(random):
     stored = pick(random, lengths, np.expand_dims(lengths, axis).astype("u8"))
     return Case(shape, [axis], lambda index: [range(min(rows, lengths[index]))],
                 ["--ragged", "/n", "--axis", axis], row_counts=[rows], parts=[{"n": stored}])
+
+
+def add_weights(random, case):
+    """Gives a case weights for each value or row; returns each value's, with None if missing."""
+    of_rows = tuple(case.shape[axis] for axis in case.axes)
+    per_row = random.random() < 0.5
+    dtype = pick(random, "f8", "f4", "i2")
+    weights = random.choice([0, 1, 2, 4, MISSING], of_rows if per_row else case.shape)
+    if dtype != "i2":
+        weights = np.where(random.random(weights.shape) < pick(random, 0, 0.1), math.nan, weights)
+    weights = weights.astype(dtype)
+    for part, piece in zip(case.parts,
+                           split(weights, case.row_counts, 0 if per_row else case.axes[0])):
+        part["w"] = piece
+    case.flags.append("--weights=/w")
+
+    weights = weights.astype(object)
+    if random.random() < 0.3:
+        case.fill_values["w"] = MISSING
+        weights[weights == MISSING] = None
+    others = [axis for axis in range(len(case.shape)) if per_row and axis not in case.axes]
+    return np.broadcast_to(np.expand_dims(weights, others), case.shape)
 
 
 def some_values(random, shape, dtype):

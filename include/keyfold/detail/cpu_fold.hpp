@@ -91,7 +91,7 @@ struct CpuTile {
   int rows;
   int pieces = 0;
   bool all_live = true;
-  Word ends[words]{};
+  Word ends[words];
   Word live[words]; ///< not filled if all are
 
   /// Values that are strided or computed pass through `buffer`.

@@ -26,7 +26,9 @@ Word hash(const Word* key, std::size_t words) {
   return x;
 }
 
-struct Index {
+} // namespace
+
+struct HashTable::Index {
   Index(const Pages& pages, int bits)
       : entries(pages.data<Entry>()), shift(64 - bits), mask((Word{1} << bits) - 1) {}
 
@@ -40,8 +42,6 @@ struct Index {
   int shift;
   Entry mask;
 };
-
-} // namespace
 
 HashTable::HashTable(const RecordFormat& format, std::int64_t capacity)
     : format_(format), capacity_(capacity), records_((capacity + 1) * format.bytes()) {}

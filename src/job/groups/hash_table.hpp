@@ -30,6 +30,8 @@ public:
   void drain(std::int64_t piece, const std::function<void(std::span<const std::byte>)>& take);
 
 private:
+  struct Index;
+
   void grow_index(std::int64_t more_keys);
 
   template <bool OneWord, bool Prefetches>
