@@ -27,6 +27,11 @@ bool same_file(const fs::path& a, const fs::path& b) {
 }
 
 std::int64_t peak_memory() {
+  // Linux's getrusage also counts the peak of the process that started this one.
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;)
+    if (std::int64_t kibibytes = 0; word == "VmHWM:" && status >> kibibytes)
+      return kibibytes * 1024;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return std::int64_t{usage.ru_maxrss} * 1024;
