@@ -107,7 +107,7 @@ struct BinnedVariance {
   }
 
   template <class State>
-  KOKKOS_FUNCTION Scaled result(const State& state) const {
+  KEYFOLD_OUT_OF_LINE Scaled result(State state) const {
     const auto weight = long_number(state.first);
     if (state.rest.rest.level == Level::not_finite || weight.leading() < 0)
       return {not_a_number};

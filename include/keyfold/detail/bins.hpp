@@ -90,15 +90,22 @@ KOKKOS_FORCEINLINE_FUNCTION std::int32_t magnitude_word(double x) {
 }
 
 /// Adds the digits of `x`, which is in units of the first bin. Adding 1.5 * 2^52 units rounds to a
-/// whole number of them, and leaves that number in the low bits.
+/// whole number of them and leaves that in the low bits, so each digit comes with a fixed bias.
 template <int K>
-KOKKOS_FORCEINLINE_FUNCTION void add_digits(std::uint64_t (&sums)[K], double x) {
+KOKKOS_FORCEINLINE_FUNCTION void add_biased_digits(std::uint64_t (&sums)[K], double x) {
   double shifter = 0x1.8p52;
   for (int k = 0; k < K; ++k, shifter *= 0x1p-40) {
     const double shifted = x + shifter;
-    sums[k] += bit_cast<std::uint64_t>(shifted) - bit_cast<std::uint64_t>(shifter);
+    sums[k] += bit_cast<std::uint64_t>(shifted);
     x -= shifted - shifter;
   }
+}
+
+template <int K>
+KOKKOS_FORCEINLINE_FUNCTION void remove_bias(std::uint64_t (&sums)[K], int count) {
+  double shifter = 0x1.8p52;
+  for (int k = 0; k < K; ++k, shifter *= 0x1p-40)
+    sums[k] -= count * bit_cast<std::uint64_t>(shifter);
 }
 
 /// Bins of 64 bits, which have room for a batch of rows. It takes doubles or Terms, never both.
@@ -111,7 +118,8 @@ public:
         return;
       fit_to_level();
     }
-    add_digits(sums_, x * scale_);
+    add_biased_digits(sums_, x * scale_);
+    remove_bias(sums_, 1);
   }
 
   template <int Pieces>
@@ -121,7 +129,8 @@ public:
     // At the floor no digit is left, yet no piece is subnormal.
     const double scale = power_of_two(greater(term.exponent - Level::unit(level_), -500));
     for (const double piece : term.piece)
-      add_digits(sums_, piece * scale);
+      add_biased_digits(sums_, piece * scale);
+    remove_bias(sums_, Pieces);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Bins<K> settled() const {
@@ -181,8 +190,9 @@ private:
     for (int row = 0; row < count; ++row) {
       const double x = exactly(values[row]);
       largest = greater(largest, magnitude_word(x));
-      add_digits(sums, x * scale_);
+      add_biased_digits(sums, x * scale_);
     }
+    remove_bias(sums, count);
     for (int k = 0; k < K; ++k)
       sums_[k] = sums[k];
     return largest;

@@ -22,9 +22,11 @@ KOKKOS_FORCEINLINE_FUNCTION Scaled from_digits(std::int64_t first, std::int64_t 
   const Scaled upper =
       two_sum(static_cast<double>(first) * 0x1p80, static_cast<double>(second) * 0x1p40);
   // Far below the last place only the sign matters, and the next addition must be exact.
-  const double last = static_cast<double>(4 * third + following) * 0.25;
-  const double sign = last == 0 ? 0 : ::copysign(0x1p38, last);
-  return two_sum(upper.high, upper.low + (::fabs(upper.high) >= 0x1p100 ? sign : last), exponent);
+  const std::int64_t quarters = 4 * third + following;
+  const std::int64_t sign = (quarters >> 63 | (quarters != 0 ? 1 : 0)) * radix;
+  const std::int64_t far = static_cast<std::uint64_t>(first + (1 << 22)) >> 23 != 0 ? -1 : 0;
+  const auto last = static_cast<double>((sign & far) | (quarters & ~far));
+  return two_sum(upper.high, upper.low + last * 0.25, exponent);
 }
 
 /// The sum of digit[i] 2^(exponent + 40 i). Digits have signs of their own.
@@ -125,7 +127,7 @@ KOKKOS_FUNCTION auto operator-(const LongNumber<A>& a, const LongNumber<B>& b) {
 }
 
 template <int K>
-KOKKOS_FUNCTION Scaled scaled_in_full(const Bins<K>& bins) {
+KEYFOLD_OUT_OF_LINE Scaled scaled_in_full(Bins<K> bins) {
   return Level::is_bin(bins.level) ? long_number(bins).scaled() : Scaled{bins.special_value()};
 }
 

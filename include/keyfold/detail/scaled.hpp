@@ -5,6 +5,9 @@
 
 #include <keyfold/detail/numbers.hpp>
 
+/// For long or rare steps, which kernels would otherwise repeat in many places.
+#define KEYFOLD_OUT_OF_LINE __attribute__((noinline)) KOKKOS_FUNCTION
+
 namespace keyfold::detail {
 
 inline constexpr int exponent_bias = 1023;
@@ -96,7 +99,8 @@ KOKKOS_FORCEINLINE_FUNCTION T rounded(const Scaled& x) {
   if (width == 64 && field > 0)
     return bit_cast<T>(Bits(bits + (static_cast<std::uint64_t>(x.exponent) << 52)));
 
-  const int nudge = x.low == 0 ? 0 : (x.low < 0) == (x.high < 0) ? 1 : -1; // decides ties
+  // The low part can only decide a tie.
+  const int nudge = static_cast<int>((bits_of(x.low) ^ bits_of(x.high)) >> 63 | 1) * int{x.low != 0};
   const std::uint64_t significand = 4 * ((bits & ((one << 52) - 1)) | one << 52) + nudge;
   const int dropped = lesser(54 - fraction + greater(1 - field, 0), 60);
   const std::uint64_t half_way = (one << (dropped - 1)) - 1 + ((significand >> dropped) & 1);
