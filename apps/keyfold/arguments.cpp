@@ -181,6 +181,10 @@ void add_job_options(CLI::App& app, job::Verb verb, job::Options& options, bool&
   } else {
     app.add_flag("--exclusive", options.exclusive, "Leave each row out of its own result");
   }
+  app.add_flag("--reproducible", options.reproducible,
+               reduces ? "sum, mean, var and std give the same bits for any ranks,\n"
+                         "threads, back end and order of rows"
+                       : "Refuse sums and products of floats, whose bits may vary");
   app.add_flag("--raw", options.raw, "Do not decode CF packing and missing values");
   add_grouping(app, options.grouping, reduces);
 

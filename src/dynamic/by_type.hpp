@@ -11,5 +11,6 @@ std::unique_ptr<Reducer> make_real_reducer(Op op, const ReducerOptions& options)
 std::unique_ptr<Reducer> make_complex_reducer(Op op, const ReducerOptions& options);
 std::unique_ptr<Reducer> make_weighted_reducer(Op op, bool is_complex,
                                                const ReducerOptions& options);
+std::unique_ptr<Reducer> make_reproducible_reducer(Op op, Type type, const ReducerOptions& options);
 
 } // namespace keyfold::dynamic

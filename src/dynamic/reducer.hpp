@@ -64,6 +64,8 @@ struct ReducerOptions {
   bool weighted = false;
   /// For statistics of real values: the length of the box. It needs `weighted`, be the weights 1.
   std::optional<double> period{};
+  /// For sums and statistics that round: the same bits in any order. Not for scans.
+  bool reproducible = false;
 };
 
 /// Integer sums are exact, and integer products wrap.

@@ -23,7 +23,8 @@ Accumulator::Accumulator(const Context& context, const Operand& values, Op op,
                           {.ddof = options.ddof.value_or(0),
                            .empty_is_nan = options.verb == Verb::reduce && may_have_no_values,
                            .weighted = (values.weights && takes_weights(op)) || period,
-                           .period = period});
+                           .period = period,
+                           .reproducible = options.reproducible});
 }
 
 void Accumulator::declare(std::optional<Range> groups) {

@@ -66,6 +66,8 @@ void check_operators(const Options& options) {
           "--weights needs --op sum, mean, var or std");
   require(options.periods.empty() || std::any_of(ops.begin(), ops.end(), dynamic::is_statistic),
           "--periodic needs --op mean, var or std");
+  require(options.periods.empty() || !options.reproducible,
+          "--reproducible cannot be promised for --periodic, which depends on the order of rows");
 }
 
 void check_names(const Options& options) {

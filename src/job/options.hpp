@@ -57,6 +57,7 @@ struct Options {
   std::map<std::string, double> periods; ///< By the values' name, or "" for all others.
   bool exclusive = false;
   bool raw = false;
+  bool reproducible = false;
 
   OutputOptions output;
   std::string timings_path;

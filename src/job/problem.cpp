@@ -84,11 +84,25 @@ public:
       if (options_.weights)
         values.weights = open_weights(values);
       values.period = period_of(values.source);
+      if (options_.reproducible)
+        check_reproducible(values);
     }
     return std::move(problem_);
   }
 
 private:
+  void check_reproducible(const Operand& values) const {
+    const hdf5::Scalar scalar = values.source.element().scalar;
+    const bool rounds = is_float(scalar) || is_complex(scalar);
+    for (const dynamic::Op op : options_.ops) {
+      require(op != dynamic::Op::product || !rounds, "--reproducible cannot be promised for a ",
+              "product of floats, and ", values.source.label(), " holds ", to_string(scalar));
+      require(op != dynamic::Op::sum || options_.verb != Verb::scan || !(rounds || values.weights),
+              "--reproducible does not scan sums of floats, such as those of ",
+              values.source.label());
+    }
+  }
+
   // Ascending, and counted from 0.
   std::vector<int> axes_of(std::size_t index) const {
     const Shape& shape = input_.part_shape(index);

@@ -13,10 +13,11 @@ namespace {
 
 WindowSize choose_window_size(const Options& options, const Problem& problem) {
   // Upper bounds for each value of a window, which at worst is a column and a group of its own.
-  constexpr std::int64_t largest_state = 48;
-  constexpr std::int64_t staged = 256;    // the value, key, piece, state, result and messages
+  const std::int64_t largest_state = options.reproducible ? 384 : 48;
+  const std::int64_t staged =
+      112 + 3 * largest_state;            // the value, key, piece, state, result and messages
   constexpr std::int64_t per_source = 48; // its mask, weight and order of axes
-  constexpr std::int64_t per_operator = 2 * largest_state; // the carry and the head
+  const std::int64_t per_operator = 2 * largest_state; // the carry and the head
 
   std::int64_t bytes =
       staged + std::ssize(problem.values) * (per_source + std::ssize(options.ops) * per_operator);

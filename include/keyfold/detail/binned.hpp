@@ -144,11 +144,9 @@ struct Binned {
   Statistic statistic;
 
   KOKKOS_FORCEINLINE_FUNCTION State identity() const { return {}; }
-  KOKKOS_FORCEINLINE_FUNCTION State combine(const State& a, const State& b) const {
-    return merged(a, b);
-  }
+  KOKKOS_FUNCTION State combine(const State& a, const State& b) const { return merged(a, b); }
   template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION State lift(const Value& value) const {
+  KOKKOS_FUNCTION State lift(const Value& value) const {
     Batch batch{};
     add(batch, value);
     return settled(batch);
@@ -158,7 +156,7 @@ struct Binned {
     return lift(held);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Result finish(const State& state) const {
+  KOKKOS_FUNCTION Result finish(const State& state) const {
     if constexpr (!IsComplex)
       return to_real(statistic.result(state));
     else if constexpr (ResultForm == Form::as_is)
