@@ -5,6 +5,8 @@
 #include <keyfold/broadcast.hpp>
 #include <keyfold/computed.hpp>
 #include <keyfold/error.hpp>
+#include <keyfold/group_by.hpp>
+#include <keyfold/groups.hpp>
 #include <keyfold/half.hpp>
 #include <keyfold/operators.hpp>
 #include <keyfold/reduce.hpp>

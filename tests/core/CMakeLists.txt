@@ -1,6 +1,6 @@
-set(kernel_tests properties.cpp)
+set(kernel_tests properties.cpp groups.cpp)
 
-keyfold_test_program(test_core SOURCES ${kernel_tests} operators.cpp LIBRARIES test_main)
+keyfold_test_program(test_core SOURCES ${kernel_tests} group_contracts.cpp operators.cpp LIBRARIES test_main)
 keyfold_optimise_lightly(test_core)
 keyfold_test(core COMMAND test_core --gtest_brief=1 LABELS core)
 add_custom_target(test_core_all DEPENDS test_core)

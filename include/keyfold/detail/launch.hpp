@@ -36,6 +36,16 @@ private:
   int bytes_ = 0;
 };
 
+/// A `Scratch` whose size is known only at run time also takes its kernel.
+template <class Kernel>
+KOKKOS_FORCEINLINE_FUNCTION auto scratch_of(const Kernel& kernel, ScratchArena& arena,
+                                            int threads) {
+  if constexpr (std::is_constructible_v<typename Kernel::Scratch, ScratchArena&, int, Kernel>)
+    return typename Kernel::Scratch(arena, threads, kernel);
+  else
+    return typename Kernel::Scratch(arena, threads);
+}
+
 template <class Kernel, int Level>
 struct TeamLaunch {
   Kernel kernel;
@@ -55,10 +65,9 @@ struct TeamLaunch {
     }
 #endif
     ScratchArena arena(memory);
-    kernel(
-        team,
-        typename Kernel::Scratch(arena, Kernel::threads > 0 ? Kernel::threads : team.team_size()),
-        first_task + team.league_rank());
+    kernel(team,
+           scratch_of(kernel, arena, Kernel::threads > 0 ? Kernel::threads : team.team_size()),
+           first_task + team.league_rank());
   }
 };
 
@@ -67,7 +76,7 @@ template <class Exec, class Kernel>
 void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const Kernel& kernel) {
   const int threads = team_size_on(exec, Kernel::threads);
   ScratchArena arena;
-  [[maybe_unused]] const typename Kernel::Scratch measured(arena, threads);
+  scratch_of(kernel, arena, threads);
 
   using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Kernel::threads>>;
   constexpr std::int64_t largest_league = 1 << 30; // it is an `int`

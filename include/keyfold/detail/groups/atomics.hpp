@@ -1,0 +1,74 @@
+#pragma once
+
+// The operators whose states the hardware can combine in place, field by field.
+
+#include <keyfold/operators.hpp>
+
+namespace keyfold::detail {
+
+template <class Op>
+struct Atomically {};
+
+template <class Op>
+concept HasAtomics = requires {
+  &Atomically<Op>::combine;
+};
+
+template <class T>
+concept AtomicNumber = std::is_arithmetic_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
+
+template <class T>
+struct AddAtomically {
+  KOKKOS_FORCEINLINE_FUNCTION static void combine(T& total, const T& state) {
+    if constexpr (std::is_integral_v<T>) // which wraps
+      Kokkos::atomic_add(reinterpret_cast<std::make_unsigned_t<T>*>(&total), wrapping(state));
+    else
+      Kokkos::atomic_add(&total, state);
+  }
+};
+
+template <AtomicNumber T>
+struct Atomically<Total<Add, T>> : AddAtomically<T> {};
+template <>
+struct Atomically<Count> : AddAtomically<std::int64_t> {};
+template <>
+struct Atomically<NonZero> : AddAtomically<std::int64_t> {};
+
+template <class Value>
+requires AtomicNumber<Precise<Value>>
+struct Atomically<Average<Value>> {
+  using State = typename Average<Value>::State;
+  KOKKOS_FORCEINLINE_FUNCTION static void combine(State& total, const State& state) {
+    AddAtomically<double>::combine(total.sum, state.sum);
+    AddAtomically<decltype(state.count)>::combine(total.count, state.count);
+  }
+};
+
+template <class Order, AtomicNumber T>
+requires std::is_integral_v<T>
+struct Atomically<Extremum<Order, T>> {
+  KOKKOS_FORCEINLINE_FUNCTION static void combine(T& total, const T& state) {
+    if constexpr (std::is_same_v<Order, Least>)
+      Kokkos::atomic_fetch_min(&total, state);
+    else
+      Kokkos::atomic_fetch_max(&total, state);
+  }
+};
+
+template <HasAtomics A, HasAtomics B>
+struct Atomically<Both<A, B>> {
+  using State = typename Both<A, B>::State;
+  KOKKOS_FORCEINLINE_FUNCTION static void combine(State& total, const State& state) {
+    Atomically<A>::combine(total.first, state.first);
+    Atomically<B>::combine(total.rest, state.rest);
+  }
+};
+
+template <class Op, class Value>
+struct Atomically<Bound<Op, Value>> : Atomically<Op> {};
+template <class Op>
+struct Atomically<SkippingNan<Op>> : Atomically<Op> {};
+template <class Op>
+struct Atomically<ReplacingNan<Op>> : Atomically<Op> {};
+
+} // namespace keyfold::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+// Plain loops over rows: in blocks that a CPU vectorises, or interleaved with several loads in
+// flight on a GPU.
+
+#include <keyfold/detail/groups/tuning.hpp>
+#include <keyfold/detail/launch.hpp>
+
+namespace keyfold::detail {
+
+template <class Exec>
+struct Chunks {
+  static constexpr int rows = group_tuning<Exec>.chunk_rows;
+  static constexpr int step = group_tuning<Exec>.chunk_step;
+
+  std::int64_t begin;
+  std::int64_t end;
+
+  std::int64_t count() const { return divide_up(end - begin, rows * step) * step; }
+
+  /// Calls `use(row, source.load(row))` for the rows of one chunk.
+  template <class Source, class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void visit(std::int64_t chunk, const Source& source,
+                                         const Use& use) const {
+    const std::int64_t first = begin + chunk / step * step * rows + chunk % step;
+    if constexpr (step == 1) {
+      for (std::int64_t row = first, stop = lesser(first + rows, end); row < stop; ++row)
+        use(row, source.load(row));
+    } else {
+      decltype(source.load(0)) loaded[rows];
+      KEYFOLD_UNROLL(rows)
+      for (int i = 0; i < rows; ++i)
+        loaded[i] = source.load(lesser(first + i * step, end - 1));
+      KEYFOLD_UNROLL(rows)
+      for (int i = 0; i < rows; ++i)
+        if (first + i * step < end)
+          use(first + i * step, loaded[i]);
+    }
+  }
+};
+
+template <class Exec, class Source, class Use>
+struct VisitChunks {
+  Chunks<Exec> chunks;
+  Source source;
+  Use use;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t chunk) const {
+    const VisitChunks own = *this; // which no store can then be thought to change
+    own.chunks.visit(chunk, own.source, own.use);
+  }
+};
+
+/// Calls `use(row, source.load(row))` for each row of a range.
+template <class Exec, class Source, class Use>
+void visit_rows(const char* label, const Exec& exec, std::int64_t begin, std::int64_t end,
+                const Source& source, const Use& use) {
+  const Chunks<Exec> chunks{begin, end};
+  launch_range(label, exec, chunks.count(), VisitChunks<Exec, Source, Use>{chunks, source, use});
+}
+
+template <class T>
+struct Fill {
+  T* items;
+  T value;
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const { items[i] = value; }
+};
+
+template <class Exec, class T>
+void fill(const Exec& exec, T* items, std::int64_t count, const T& value) {
+  launch_range("keyfold::groups::fill", exec, count, Fill<T>{items, value});
+}
+
+/// Asks a CPU for an item that is soon to be written. It may lie past the end.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* items,
+                                          [[maybe_unused]] std::uint64_t index) {
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(items) + index * sizeof(T);
+  __builtin_prefetch(bit_cast<const void*>(address), 1);
+#endif
+}
+
+/// The number of ascending items that are below `bound`.
+template <class T>
+KOKKOS_FUNCTION std::int64_t count_below(const T* items, std::int64_t count, std::uint64_t bound) {
+  std::int64_t below = 0;
+  while (below < count) {
+    const std::int64_t middle = below + (count - below) / 2;
+    if (items[middle] < bound)
+      below = middle + 1;
+    else
+      count = middle;
+  }
+  return below;
+}
+
+} // namespace keyfold::detail

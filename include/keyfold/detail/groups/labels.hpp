@@ -1,0 +1,106 @@
+#pragma once
+
+// A row's *label* is its slot in a table of groups. Slots ascend with their keys.
+
+#include <keyfold/detail/groups/chunks.hpp>
+#include <keyfold/workspace.hpp>
+
+namespace keyfold::detail {
+
+using Label = std::uint32_t;
+inline constexpr Label no_label = ~Label{0};
+
+/// Labels of our own, or the low words of the caller's keys, which then need not be copied.
+struct Labels {
+  typedef Label Stored __attribute__((may_alias));
+
+  const Stored* words = nullptr;
+  Label slots = 0;
+  std::int64_t stride = 1;
+  Label least = 0;
+  std::int64_t* strays = nullptr; ///< if keys are yet to be checked: set when one has no slot
+
+  KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const {
+    return words[row * stride] - least;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool admits(Label label) const {
+    if (label >= slots && strays != nullptr)
+      *strays = 1;
+    return label < slots;
+  }
+};
+
+/// Which slots are groups, and which groups they are. Without flags, each slot is that group.
+struct Seen {
+  Word* flags = nullptr;
+  Label* before = nullptr; ///< the flags that are set before each word
+
+  KOKKOS_FORCEINLINE_FUNCTION bool has(Label slot) const {
+    return flags == nullptr || is_set(flags[slot / word_rows], slot % word_rows);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Label group(Label slot) const {
+    if (flags == nullptr)
+      return slot;
+    const Label word = slot / word_rows;
+    return before[word] + count_set(flags[word] & ((Word{1} << slot % word_rows) - 1));
+  }
+};
+
+struct MarkSeen {
+  Seen seen;
+  Label slots;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t /*row*/, Label label) const {
+    // A stale flag costs one needless atomic operation, and nothing else.
+    if (label < slots && !seen.has(label))
+      Kokkos::atomic_fetch_or(seen.flags + label / word_rows, Word{1} << label % word_rows);
+  }
+};
+
+struct CountSeen {
+  Seen seen;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t word, std::int64_t& before, bool final) const {
+    if (final)
+      seen.before[word] = static_cast<Label>(before);
+    before += count_set(seen.flags[word]);
+  }
+};
+
+/// Finds the slots that have rows, and waits for their number.
+template <class Exec>
+std::int64_t find_seen(const Exec& exec, const Labels& labels, std::int64_t rows, Seen& seen,
+                       const Workspace& workspace) {
+  const std::int64_t words = divide_up(labels.slots, word_rows);
+  seen.flags = reserve<Word>(workspace, Buffer::seen, exec, 2 * words);
+  seen.before = seen.flags + words;
+  fill(exec, seen.flags, words, Word{0});
+
+  // Keys that fill their range often do so early, and the other rows then need not be read.
+  const std::int64_t early = 20 * std::int64_t{labels.slots} + 65536;
+  std::int64_t groups = 0;
+  for (std::int64_t begin = 0; begin < rows && groups < labels.slots;) {
+    const std::int64_t end = begin == 0 ? lesser(early, rows) : rows;
+    visit_rows("keyfold::groups::mark", exec, begin, end, labels, MarkSeen{seen, labels.slots});
+    Kokkos::parallel_scan("keyfold::groups::count", range_policy(exec, words), CountSeen{seen},
+                          groups);
+    begin = end;
+  }
+  if (groups == labels.slots)
+    seen = Seen{};
+  return groups;
+}
+
+struct WriteGroups {
+  Labels labels;
+  Seen seen;
+  Label* groups;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Label label) const {
+    groups[row] = labels.admits(label) ? seen.group(label) : no_label;
+  }
+};
+
+} // namespace keyfold::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+// Which rows are in which group: as a label on each row, as cuts over the rows in sorted order, or
+// both. Neither depends on the type of key.
+
+#include <keyfold/detail/groups/labels.hpp>
+#include <keyfold/detail/groups/sort.hpp>
+
+#include <optional>
+
+namespace keyfold::detail {
+
+/// The rows that are in a group, stably sorted by key.
+struct Order {
+  const std::int64_t* rows;
+  Grouping grouping;
+  const std::int64_t* offsets = nullptr; ///< of all groups, if some are empty
+};
+
+/// What the verbs need of a plan of groups.
+struct Members {
+  std::int64_t rows = 0;
+  std::int64_t groups = 0;
+  bool repeatable = false;
+  std::optional<Labels> labels = Labels{};
+  Seen seen{};
+  bool borrowed = false; ///< the labels lie in the caller's keys
+  std::optional<Order> order{};
+  bool needs_order = false; ///< some reduction has gone through it
+  Workspace workspace{};
+};
+
+/// A plan of groups on one process, in memory that `Exec` can reach.
+template <class Plan, class Exec>
+concept GroupsOn = requires(const Plan plan) {
+  { members_of(plan, Internal{}) } -> std::same_as<Members&>;
+  requires std::is_same_v<typename Plan::execution_space::memory_space,
+                          typename Exec::memory_space>;
+};
+
+/// Makes each row's label the number of its group, in the work space.
+template <class Exec>
+void own_labels(const Exec& exec, Members& members) {
+  if (!members.borrowed && members.seen.flags == nullptr)
+    return;
+  auto* const groups = reserve<Label>(members.workspace, Buffer::labels, exec, members.rows);
+  visit_rows("keyfold::groups::label", exec, 0, members.rows, *members.labels,
+             WriteGroups{*members.labels, members.seen, groups});
+  members.labels = Labels{groups, static_cast<Label>(members.groups)};
+  members.seen = Seen{};
+  members.borrowed = false;
+}
+
+template <class Code>
+struct SearchOffsets {
+  Sorted<Code> sorted;
+  std::int64_t* offsets;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t group) const {
+    offsets[group] = count_below(sorted.codes, sorted.count, group);
+  }
+};
+
+/// Cuts sorted codes into groups. If there are fewer than `least_groups`, each code is the number
+/// of its group, and the others are empty. Waits.
+template <class Exec, class Code>
+Order cut_sorted(const Exec& exec, const Sorted<Code>& sorted, std::int64_t least_groups,
+                 const Workspace& workspace) {
+  Order order{sorted.rows, group_runs(exec, Lines<const Code>{sorted.codes, 1, {}}, sorted.count,
+                                      EqualKeys{}, workspace)};
+  if (order.grouping.pieces < least_groups) {
+    auto* const offsets = reserve<std::int64_t>(workspace, Buffer::offsets, exec, least_groups + 1);
+    auto* const slots = reserve<std::int64_t>(workspace, Buffer::slots, exec, least_groups);
+    launch_range("keyfold::groups::offsets", exec, least_groups + 1,
+                 SearchOffsets<Code>{sorted, offsets});
+    Kokkos::parallel_scan(
+        "keyfold::groups::list", range_policy(exec, least_groups),
+        ListSlots{{offsets, offsets + 1, least_groups}, order.grouping.pieces, slots});
+    order.offsets = offsets;
+    order.grouping.groups = least_groups;
+    order.grouping.slots = slots;
+  }
+  return order;
+}
+
+/// Sorts the rows, and waits, unless that has been done.
+template <class Exec>
+const Order& order_of(const Exec& exec, Members& members) {
+  if (!members.order) {
+    own_labels(exec, members);
+    const NumberedCodes<Label> labels{
+        .codes = members.labels->words, .skips = true, .none = no_label};
+    const auto sorted = sort_codes(exec, labels, members.rows,
+                                   greater<std::int64_t>(members.groups - 1, 0), members.workspace);
+    members.order = cut_sorted(exec, sorted, members.groups, members.workspace);
+  }
+  return *members.order;
+}
+
+/// Lines, or one line, with their rows in another order.
+template <class Inner>
+struct Reordered {
+  using Item = std::remove_cvref_t<decltype(std::declval<const Inner&>().at({}).load(0))>;
+
+  template <class Plain>
+  struct Line {
+    Plain line;
+    const std::int64_t* rows;
+
+    KOKKOS_FORCEINLINE_FUNCTION Item load(std::int64_t place) const {
+      return line.load(rows[place]);
+    }
+    template <class Result>
+    KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t place, const Result& result) const {
+      line.store(rows[place], result);
+    }
+    KOKKOS_FORCEINLINE_FUNCTION const Item* packed() const { return nullptr; }
+  };
+
+  Inner lines;
+  const std::int64_t* rows;
+
+  KOKKOS_FORCEINLINE_FUNCTION auto at(const Position& position) const {
+    return Line<decltype(lines.at(position))>{lines.at(position), rows};
+  }
+
+  bool can_concatenate(const Shape& /*shape*/, std::int64_t /*length*/) const { return false; }
+  void concatenate(std::int64_t /*length*/) {}
+};
+
+} // namespace keyfold::detail

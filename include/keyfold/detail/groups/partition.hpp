@@ -1,0 +1,273 @@
+#pragma once
+
+// One stable pass of a radix sort. Each team counts the digits of a span of rows, the counts are
+// summed, and each team moves its rows: no team waits for another.
+//
+// A source of rows has a `Code` and a `Payload`, `load(row)` for the one and `payload(row)` for the
+// other, and `keeps(code)`, which is false for the rows to leave out.
+
+#include <keyfold/detail/flag_runs.hpp>
+#include <keyfold/detail/groups/chunks.hpp>
+#include <keyfold/detail/groups/warp.hpp>
+
+namespace keyfold::detail {
+
+template <class Source>
+struct Partition {
+  Source source;
+  std::int64_t rows;
+  int shift;
+  int bits;
+  typename Source::Code* codes;
+  typename Source::Payload* payloads;
+  std::int64_t spans = 0;
+  std::int64_t span_rows = 0;
+  std::int64_t* places = nullptr; ///< for each digit and span: a count, then where its rows go
+
+  KOKKOS_FORCEINLINE_FUNCTION int digits() const { return 1 << bits; }
+  KOKKOS_FORCEINLINE_FUNCTION int digit(typename Source::Code code) const {
+    return static_cast<int>(code >> shift) & (digits() - 1);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t end(std::int64_t span) const {
+    return lesser((span + 1) * span_rows, rows);
+  }
+};
+
+template <class Exec, class Source>
+struct PartitionSize {
+  /// Each warp has a counter for each digit, so teams without warps have to be small.
+  static constexpr int threads =
+      is_cpu<Exec> || is_cuda<Exec> ? group_tuning<Exec>.sort_threads : 32;
+  static constexpr int bits = group_tuning<Exec>.digit_bits;
+  static constexpr int digits = 1 << bits;
+  static constexpr int held =
+      greater<int>(1, group_tuning<Exec>.sort_tile_bytes /
+                          (sizeof(typename Source::Code) + sizeof(typename Source::Payload)));
+};
+
+template <class Exec, class Source>
+struct CountDigits {
+  using Size = PartitionSize<Exec, Source>;
+  static constexpr int threads = Size::threads;
+  static constexpr int ahead = threads == 1 ? 1 : 8;
+
+  struct Scratch {
+    int* counts;
+    KOKKOS_FUNCTION Scratch(ScratchArena& arena, int /*team_size*/)
+        : counts(arena.take<int>(Size::digits)) {}
+  };
+
+  Partition<Source> partition;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const Scratch& scratch,
+                                              std::int64_t span) const {
+    const Seat<threads, false> seat(team);
+    const Partition<Source> pass = partition;
+    for (int digit = seat.rank(); digit < pass.digits(); digit += seat.threads())
+      scratch.counts[digit] = 0;
+    team.team_barrier();
+
+    const std::int64_t end = pass.end(span);
+    for (std::int64_t row = span * pass.span_rows + seat.rank(); row < end;
+         row += ahead * seat.threads()) {
+      typename Source::Code codes[ahead];
+      KEYFOLD_UNROLL(ahead)
+      for (int i = 0; i < ahead; ++i)
+        codes[i] = pass.source.load(lesser(row + i * seat.threads(), end - 1));
+      KEYFOLD_UNROLL(ahead)
+      for (int i = 0; i < ahead; ++i) {
+        if (row + i * seat.threads() >= end || !pass.source.keeps(codes[i]))
+          continue;
+        if constexpr (threads == 1)
+          ++scratch.counts[pass.digit(codes[i])];
+        else
+          Kokkos::atomic_add(scratch.counts + pass.digit(codes[i]), 1);
+      }
+    }
+    team.team_barrier();
+    for (int digit = seat.rank(); digit < pass.digits(); digit += seat.threads())
+      pass.places[digit * pass.spans + span] = scratch.counts[digit];
+    if (span == 0 && seat.rank() == 0)
+      pass.places[pass.digits() * pass.spans] = 0;
+    team.team_barrier();
+  }
+};
+
+template <class Exec, class Source>
+struct MoveRowsOnCpu {
+  Partition<Source> partition;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t span) const {
+    const Partition<Source> pass = partition;
+    std::int64_t next[PartitionSize<Exec, Source>::digits];
+    for (int digit = 0; digit < pass.digits(); ++digit)
+      next[digit] = pass.places[digit * pass.spans + span];
+    for (std::int64_t row = span * pass.span_rows, end = pass.end(span); row < end; ++row) {
+      if (const auto code = pass.source.load(row); pass.source.keeps(code)) {
+        const std::int64_t place = next[pass.digit(code)]++;
+        pass.codes[place] = code;
+        pass.payloads[place] = pass.source.payload(row);
+        // There are more streams than a processor follows by itself.
+        prefetch(pass.codes, place + 64 / sizeof(code));
+        prefetch(pass.payloads, place + 64 / sizeof(*pass.payloads));
+      }
+    }
+  }
+};
+
+/// Sorts each tile in scratch, so that the rows of a digit leave it in one coalesced write.
+template <class Exec, class Source>
+struct MoveTiles {
+  using Size = PartitionSize<Exec, Source>;
+  using Code = typename Source::Code;
+  using Payload = typename Source::Payload;
+  using Count = std::uint16_t;
+  using Place = Seat<Size::threads, false>;
+  static constexpr int threads = Size::threads;
+  static constexpr int held = Size::held;
+  static constexpr int lanes = Warp<Exec>::lanes;
+
+  struct Scratch {
+    Code* codes;
+    Payload* payloads;
+    Count* counts;        ///< for each warp and digit: its rows, then the first's place in the tile
+    std::int64_t* next;   ///< where each digit's next row goes
+    std::int64_t* shifts; ///< from a place in the tile to one in the output, for each digit
+    int* sums;
+
+    KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
+        : codes(arena.take<Code>(team_size * held)),
+          payloads(arena.take<Payload>(team_size * held)),
+          counts(arena.take<Count>(team_size / lanes * Size::digits)),
+          next(arena.take<std::int64_t>(Size::digits)),
+          shifts(arena.take<std::int64_t>(Size::digits)),
+          sums(arena.take<int>(scan_items<Exec, false>(team_size))) {}
+  };
+
+  Partition<Source> pass;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const Scratch& scratch,
+                                              std::int64_t span) const {
+    const Place seat(team);
+    for (int digit = seat.rank(); digit < pass.digits(); digit += seat.threads())
+      scratch.next[digit] = pass.places[digit * pass.spans + span];
+    const int tile_rows = seat.threads() * held;
+    for (std::int64_t tile = span * pass.span_rows; tile < pass.end(span); tile += tile_rows) {
+      const int rows = static_cast<int>(lesser<std::int64_t>(pass.end(span) - tile, tile_rows));
+      const int kept = stage(team, seat, scratch, tile, rows);
+      team.team_barrier();
+      KEYFOLD_UNROLL(4)
+      for (int place = seat.rank(); place < kept; place += seat.threads()) {
+        const Code code = scratch.codes[place];
+        const std::int64_t to = scratch.shifts[pass.digit(code)] + place;
+        pass.codes[to] = code;
+        pass.payloads[to] = scratch.payloads[place];
+      }
+    }
+    team.team_barrier();
+  }
+
+  /// Returns how many rows it has kept.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION int stage(const Team& team, const Place& seat, const Scratch& scratch,
+                                        std::int64_t tile, int rows) const {
+    const Warp<Exec> warp{seat.rank() % lanes};
+    const int first = seat.rank() / lanes * lanes * held + warp.lane;
+    Count* const counts = scratch.counts + seat.rank() / lanes * Size::digits;
+
+    Code codes[held];
+    KEYFOLD_UNROLL(held)
+    for (int i = 0; i < held; ++i)
+      codes[i] = pass.source.load(tile + lesser(first + i * lanes, rows - 1));
+    for (int digit = warp.lane; digit < pass.digits(); digit += lanes)
+      counts[digit] = 0;
+
+    int ranks[held]; // among the warp's rows of that digit; negative if left out
+    KEYFOLD_UNROLL(held)
+    for (int i = 0; i < held; ++i) {
+      const bool live = first + i * lanes < rows && pass.source.keeps(codes[i]);
+      const int digit = pass.digit(codes[i]);
+      const Word peers = warp.template peers<Size::bits>(live, digit);
+      warp.barrier();
+      const int before = counts[digit];
+      warp.barrier();
+      if (warp.leads(peers))
+        counts[digit] = before + count_set(peers);
+      ranks[i] = live ? before + count_set(warp.earlier(peers)) : -1;
+    }
+
+    Payload payloads[held];
+    KEYFOLD_UNROLL(held)
+    for (int i = 0; i < held; ++i)
+      payloads[i] = pass.source.payload(tile + lesser(first + i * lanes, rows - 1));
+    team.team_barrier();
+    const int kept = place_digits(team, seat, scratch);
+    team.team_barrier();
+    KEYFOLD_UNROLL(held)
+    for (int i = 0; i < held; ++i) {
+      if (ranks[i] >= 0) {
+        const int place = counts[pass.digit(codes[i])] + ranks[i];
+        scratch.codes[place] = codes[i];
+        scratch.payloads[place] = payloads[i];
+      }
+    }
+    return kept;
+  }
+
+  /// Turns the warps' counts into places, and returns their sum.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION int place_digits(const Team& team, const Place& seat,
+                                               const Scratch& scratch) const {
+    const int warps = seat.threads() / lanes;
+    const int share = (Size::digits + seat.threads() - 1) / seat.threads();
+    const int begin = seat.rank() * share;
+    const int end = lesser(begin + share, pass.digits());
+    int own = 0;
+    for (int digit = begin; digit < end; ++digit)
+      for (int warp = 0; warp < warps; ++warp)
+        own += scratch.counts[warp * Size::digits + digit];
+
+    const auto sums = team_scan(team, seat, AddCounts{}, own, scratch.sums);
+    for (int digit = begin, place = sums.before; digit < end; ++digit) {
+      const std::int64_t shift = scratch.next[digit] - place;
+      for (int warp = 0; warp < warps; ++warp) {
+        Count& count = scratch.counts[warp * Size::digits + digit];
+        const int rows = count;
+        count = place;
+        place += rows;
+      }
+      scratch.shifts[digit] = shift;
+      scratch.next[digit] = shift + place;
+    }
+    return sums.total;
+  }
+};
+
+/// Orders at least one row by a digit. Returns where, on the device, the number of rows kept is.
+template <class Exec, class Source>
+const std::int64_t* partition(const Exec& exec, Partition<Source> pass,
+                              const Workspace& workspace) {
+  using Size = PartitionSize<Exec, Source>;
+  constexpr GroupTuning tuned = group_tuning<Exec>;
+  const std::int64_t tile_rows = team_size_on(exec, Size::threads) * Size::held;
+  const auto share =
+      greater<std::int64_t>(divide_up(pass.rows, tuned.sort_spans), tuned.least_sort_span);
+  pass.span_rows = divide_up(share, tile_rows) * tile_rows;
+  pass.spans = divide_up(pass.rows, pass.span_rows);
+  const std::int64_t counts = pass.digits() * pass.spans;
+  pass.places =
+      reserve<std::int64_t>(workspace, Buffer::digits, exec, Size::digits * pass.spans + 1);
+
+  launch_teams("keyfold::groups::count_digits", exec, pass.spans, CountDigits<Exec, Source>{pass});
+  Kokkos::parallel_scan("keyfold::groups::sum_digits", range_policy(exec, counts + 1),
+                        SumCounts{pass.places});
+  if constexpr (tuning<Exec>.team_tiles)
+    launch_teams("keyfold::groups::move", exec, pass.spans, MoveTiles<Exec, Source>{pass});
+  else
+    launch_range("keyfold::groups::move", exec, pass.spans, MoveRowsOnCpu<Exec, Source>{pass});
+  return pass.places + counts;
+}
+
+} // namespace keyfold::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+// Chooses how to reduce groups.
+
+#include <keyfold/detail/calls.hpp>
+#include <keyfold/detail/groups/shared_table.hpp>
+
+namespace keyfold::detail {
+
+enum class GroupMethod { private_tables, shared_table, sorted_order };
+
+template <class Exec, class Op>
+inline constexpr bool may_share_table = tuning<Exec>.team_tiles&& HasAtomics<Op> &&
+                                        sizeof(typename Op::State) <= 32;
+
+template <class Exec, class Op>
+GroupMethod choose_method(const Members& members, const Shape& shape, bool adjacent) {
+  constexpr GroupTuning tuned = group_tuning<Exec>;
+  constexpr std::size_t state_bytes = sizeof(typename Op::State);
+  if (!members.labels || (adjacent && shape.inner >= tuned.wide_row))
+    return GroupMethod::sorted_order;
+
+  // A core has all of memory for a table; a warp has its scratch.
+  const bool is_small = members.labels->slots * state_bytes <= tuned.table_bytes;
+  if (tuning<Exec>.team_tiles ? is_small && (is_cpu<Exec> || is_cuda<Exec>)
+                              : is_small || state_bytes <= 64)
+    return GroupMethod::private_tables;
+  if (may_share_table<Exec, Op> && !members.repeatable && shape.lines <= tuned.shared_lines)
+    return GroupMethod::shared_table;
+  return GroupMethod::sorted_order;
+}
+
+/// Tells an operator the rows of the input, where kernels count places in the sorted order.
+template <class Op>
+struct InInputRows : Op {
+  const std::int64_t* rows;
+  std::int64_t first_row;
+
+  KOKKOS_FORCEINLINE_FUNCTION typename Op::State lift(const typename Op::Value& value,
+                                                      std::int64_t place) const {
+    return Op::lift(value, first_row + rows[place]);
+  }
+};
+
+/// In sorted order groups are runs, and the kernels for those serve.
+template <class Exec, class Op, class Values, class Output>
+void reduce_in_order(const Exec& exec, const Pass<Op, Values, Output>& pass, const Order& order) {
+  Pass<InInputRows<Op>, Reordered<Values>, Output> sorted{{pass.op, order.rows, pass.first_row},
+                                                          {pass.values, order.rows},
+                                                          pass.output,
+                                                          pass.shape,
+                                                          pass.adjacent,
+                                                          order.grouping.cuts};
+  sorted.shape.length = order.grouping.rows;
+  sorted.output.slots = order.grouping.slots;
+  reduce_groups(exec, sorted, order.grouping);
+}
+
+template <class Exec, class Pass>
+void reduce_members(const Exec& exec, const Pass& pass, Members& members) {
+  using Op = decltype(pass.op);
+  if (members.groups == 0 || pass.shape.lines == 0)
+    return own_labels(exec, members); // which checks them
+  switch (choose_method<Exec, Op>(members, pass.shape, pass.adjacent)) {
+  case GroupMethod::private_tables:
+    return reduce_in_private_tables(exec, pass, members);
+  case GroupMethod::shared_table:
+    if constexpr (may_share_table<Exec, Op>)
+      reduce_in_shared_table(exec, pass, members);
+    return;
+  case GroupMethod::sorted_order:
+    members.needs_order = true;
+    return reduce_in_order(exec, pass, order_of(exec, members));
+  }
+}
+
+/// The rows that a call's arguments must fit.
+inline Grouping rows_of(const Members& members) {
+  return {.rows = members.rows, .workspace = members.workspace};
+}
+
+} // namespace keyfold::detail

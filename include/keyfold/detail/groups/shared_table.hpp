@@ -1,0 +1,169 @@
+#pragma once
+
+// All teams add to one table, with atomic operations and so in no fixed order.
+
+#include <keyfold/detail/groups/atomics.hpp>
+#include <keyfold/detail/groups/private_tables.hpp>
+
+namespace keyfold::detail {
+
+/// The labels and states of one line's rows.
+template <class Pass>
+struct LabelledStates {
+  using Code = Label;
+  using Payload = typename Pass::State;
+
+  decltype(Pass::op) op;
+  decltype(Pass::values) values;
+  Position position;
+  Labels labels;
+
+  KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const { return labels.load(row); }
+  KOKKOS_FORCEINLINE_FUNCTION bool keeps(Label label) const { return labels.admits(label); }
+  KOKKOS_FORCEINLINE_FUNCTION Payload payload(std::int64_t row) const {
+    return op.lift(values.at(position).load(row), row); // no such operator asks for the row
+  }
+};
+
+/// The same after a partition.
+template <class State>
+struct MovedStates {
+  const Label* labels;
+  const State* states;
+
+  KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const { return labels[row]; }
+  KOKKOS_FORCEINLINE_FUNCTION bool keeps(Label /*label*/) const { return true; }
+  KOKKOS_FORCEINLINE_FUNCTION State payload(std::int64_t row) const { return states[row]; }
+};
+
+/// Atomic operations on one address take turns. So lanes with one label combine their states first,
+/// and a team keeps the first labels that it meets, among them any frequent one, in scratch.
+template <class Exec, class Op, class Source>
+struct AddToTable {
+  using State = typename Op::State;
+  static constexpr int threads = group_tuning<Exec>.shared_threads;
+  static constexpr int hot_bits = group_tuning<Exec>.hot_bits;
+  static constexpr int hot_slots = 1 << hot_bits;
+  static constexpr int held = sizeof(State) <= 16 ? 4 : 2;
+  static constexpr int thread_rows = 16;
+
+  struct Scratch {
+    Label* labels;
+    State* states;
+    KOKKOS_FUNCTION Scratch(ScratchArena& arena, int /*team_size*/)
+        : labels(arena.take<Label>(hot_slots)), states(arena.take<State>(hot_slots)) {}
+  };
+
+  Op op;
+  Source source;
+  std::int64_t rows;
+  const std::int64_t* kept; ///< in place of `rows`, where only the device knows
+  State* table;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const Scratch& scratch,
+                                              std::int64_t task) const {
+    const Seat<threads, false> seat(team);
+    for (int hot = seat.rank(); hot < hot_slots; hot += seat.threads()) {
+      scratch.labels[hot] = no_label;
+      scratch.states[hot] = op.identity();
+    }
+    team.team_barrier();
+
+    const std::int64_t begin = task * thread_rows * seat.threads();
+    const int count = static_cast<int>(
+        lesser<std::int64_t>(greater<std::int64_t>((kept != nullptr ? *kept : rows) - begin, 0),
+                             thread_rows * seat.threads()));
+    for (int tile = 0; tile < count; tile += held * seat.threads()) {
+      Label labels[held];
+      State states[held];
+      KEYFOLD_UNROLL(held)
+      for (int i = 0; i < held; ++i) {
+        const std::int64_t row = begin + lesser(tile + i * seat.threads() + seat.rank(), count - 1);
+        labels[i] = source.load(row);
+        states[i] = source.payload(row);
+      }
+      KEYFOLD_UNROLL(held)
+      for (int i = 0; i < held; ++i)
+        add({seat.rank() % Warp<Exec>::lanes}, scratch,
+            tile + i * seat.threads() + seat.rank() < count && source.keeps(labels[i]), labels[i],
+            states[i]);
+    }
+
+    team.team_barrier();
+    for (int hot = seat.rank(); hot < hot_slots; hot += seat.threads())
+      if (scratch.labels[hot] != no_label)
+        Atomically<Op>::combine(table[scratch.labels[hot]], scratch.states[hot]);
+    team.team_barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, const Scratch& scratch, bool live,
+                                       Label label, State state) const {
+    // Peers by hash, less those that differ from their leader, who then go alone.
+    const Word hot = label * 0x9e3779b1U >> (32 - hot_bits);
+    Word peers = warp.template peers<hot_bits>(live, hot);
+    const bool is_like_leader = warp.from_lane(first_set(peers), label) == label;
+    const Word alike = warp.ballot(is_like_leader);
+    peers &= is_like_leader ? alike : Word{1} << warp.lane;
+    warp.fold(op, peers, state);
+    if (!warp.leads(peers))
+      return;
+
+    const Label holder = Kokkos::atomic_compare_exchange(scratch.labels + hot, no_label, label);
+    if (holder == no_label || holder == label)
+      Atomically<Op>::combine(scratch.states[hot], state);
+    else
+      Atomically<Op>::combine(table[label], state);
+  }
+};
+
+template <class Exec, class Op, class Source>
+void add_to_table(const Exec& exec, const Op& op, const Source& source, std::int64_t rows,
+                  const std::int64_t* kept, typename Op::State* table) {
+  using Kernel = AddToTable<Exec, Op, Source>;
+  launch_teams("keyfold::groups::shared_table", exec,
+               divide_up(rows, Kernel::thread_rows * team_size_on(exec, Kernel::threads)),
+               Kernel{op, source, rows, kept, table});
+}
+
+/// Whether a table is so far out of cache that it pays to bring the rows of each part together.
+template <class Exec, class State>
+bool wants_partition(const Members& members) {
+  return members.labels->slots * sizeof(State) > group_tuning<Exec>.cache_bytes &&
+         members.rows > members.labels->slots / 4;
+}
+
+template <class Exec, class Pass>
+void reduce_in_shared_table(const Exec& exec, const Pass& pass, const Members& members) {
+  using State = typename Pass::State;
+  const Labels& labels = *members.labels;
+  const Workspace& workspace = members.workspace;
+  const auto tables = reserve_tables(exec, pass, members, 1);
+  fill(exec, tables.states, pass.shape.lines * tables.slots, pass.op.identity());
+
+  for (std::int64_t line = 0; line < pass.shape.lines; ++line) {
+    const LabelledStates<Pass> source{pass.op, pass.values, pass.shape.position(line), labels};
+    if (!wants_partition<Exec, State>(members)) {
+      add_to_table(exec, pass.op, source, members.rows, nullptr, tables.of(line, 0));
+      continue;
+    }
+    // Parts of a sixth of the cache or less, since neighbouring ones are in use together.
+    const std::uint64_t parts =
+        divide_up(6 * tables.slots * sizeof(State), group_tuning<Exec>.cache_bytes);
+    const int label_bits = static_cast<int>(std::bit_width(labels.slots - 1));
+    const int bits = std::min<int>(
+        {static_cast<int>(std::bit_width(parts - 1)), group_tuning<Exec>.digit_bits, label_bits});
+    auto* const moved_labels = reserve<Label>(workspace, Buffer::codes, exec, members.rows);
+    auto* const moved_states = reserve<State>(workspace, Buffer::spare, exec, members.rows);
+    const std::int64_t* const kept =
+        partition(exec,
+                  Partition<LabelledStates<Pass>>{source, members.rows, label_bits - bits, bits,
+                                                  moved_labels, moved_states},
+                  workspace);
+    add_to_table(exec, pass.op, MovedStates<State>{moved_labels, moved_states}, members.rows, kept,
+                 tables.of(line, 0));
+  }
+  join_tables(exec, pass, tables, members.seen);
+}
+
+} // namespace keyfold::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+// Threads that run in step. Where there are none, each thread is a warp of one lane.
+
+#include <keyfold/detail/team.hpp>
+
+namespace keyfold::detail {
+
+template <class Exec>
+struct Warp {
+  static constexpr int lanes = is_cuda<Exec> ? warp_size : 1;
+
+  int lane;
+
+  /// A flag for each lane that votes yes.
+  KOKKOS_FORCEINLINE_FUNCTION static Word ballot(bool vote) {
+#if defined(KOKKOS_ENABLE_CUDA) && defined(__CUDA_ARCH__)
+    return __ballot_sync(full_word, vote);
+#else
+    return vote ? 1 : 0;
+#endif
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T from_lane([[maybe_unused]] int source, T item) {
+#if defined(KOKKOS_ENABLE_CUDA) && defined(__CUDA_ARCH__)
+    int words[divide_up(sizeof(T), sizeof(int))] = {};
+    memcpy(words, &item, sizeof(T));
+#pragma unroll
+    for (int& word : words)
+      word = __shfl_sync(full_word, word, source);
+    memcpy(static_cast<void*>(&item), words, sizeof(T));
+#endif
+    return item;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void barrier() {
+#if defined(KOKKOS_ENABLE_CUDA) && defined(__CUDA_ARCH__)
+    __syncwarp();
+#endif
+  }
+
+  /// The live lanes whose numbers have the same low `bits` as this one's; none if it is not live.
+  template <int MostBits>
+  KOKKOS_FORCEINLINE_FUNCTION static Word peers(bool live, Word number, int bits = MostBits) {
+    Word alike = ballot(live);
+    KEYFOLD_UNROLL(MostBits)
+    for (int bit = 0; bit < MostBits; ++bit) {
+      if (bit == bits)
+        break;
+      const bool own = (number & (Word{1} << bit)) != 0;
+      alike &= ballot(own) ^ (own ? 0 : full_word);
+    }
+    return live ? alike : 0;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Word earlier(Word peers) const {
+    return peers & ((Word{1} << lane) - 1);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool leads(Word peers) const {
+    return peers != 0 && earlier(peers) == 0;
+  }
+
+  /// Leaves the leader of each set of peers with all their states, combined in order.
+  template <class Op>
+  KOKKOS_FORCEINLINE_FUNCTION void fold(const Op& op, Word peers, typename Op::State& state) const {
+    for (int next = first_set(peers & (~Word{1} << lane)); ballot(next < lanes) != 0;) {
+      const auto later = from_lane(next, state);
+      const int after = from_lane(next, next);
+      if (next < lanes) {
+        state = op.combine(state, later);
+        next = after;
+      }
+    }
+  }
+};
+
+} // namespace keyfold::detail

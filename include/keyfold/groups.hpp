@@ -1,0 +1,171 @@
+#pragma once
+
+#include <keyfold/detail/groups/find.hpp>
+#include <keyfold/detail/groups/reduce.hpp>
+#include <keyfold/detail/groups/spread.hpp>
+
+#include <memory>
+
+namespace keyfold {
+namespace detail {
+
+template <class Keys, class Exec>
+concept GroupKeysOn = InputOn<Keys, Exec> &&(rank_of<Keys> == 1) && GroupKey<item_of<Keys>>;
+
+} // namespace detail
+
+/// A plan that groups all rows with equal keys, in ascending order of key: `4 4 1 4` is two groups.
+/// It owns all that it needs, so the keys may change afterwards. Copies share one plan.
+template <detail::GroupKey Key, detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
+class Groups {
+public:
+  using key_type = Key;
+  using execution_space = Exec;
+  using keys_view = Kokkos::View<Key*, typename Exec::memory_space>;
+  using offsets_view = Kokkos::View<std::int64_t*, typename Exec::memory_space>;
+
+  /// A plan of no rows and no groups, ready for `update`.
+  explicit Groups(const GroupOptions<Key>& options) : Groups() { plan_->options = options; }
+  Groups() : plan_(std::make_shared<Plan>()) {}
+
+  /// Plans again with the same options, and in the same memory as far as it suffices. Waits. If the
+  /// keys are refused, the plan is left with no rows and no groups.
+  template <detail::GroupKeysOn<Exec> Keys>
+  void update(const Exec& exec, const Keys& keys) {
+    static_assert(std::is_same_v<detail::item_of<Keys>, Key>,
+                  "keyfold: these keys have another type than the plan's");
+    const char* const call = "keyfold::find_groups";
+    const detail::Region region(call);
+    Plan& plan = *plan_;
+    const detail::Input<Exec, Keys> input(call, keys, 0);
+    // The keys may be this plan's own, which must then outlive their replacement.
+    const keys_view former = plan.key_storage;
+    if (detail::may_overlap(input.layout, detail::layout_of<Exec>(former)))
+      plan.key_storage = {};
+
+    plan.exec = exec;
+    plan.has_offsets = plan.has_permutation = false;
+    const bool needs_order = plan.members.needs_order;
+    plan.members = detail::Members{.workspace = plan.members.workspace};
+    detail::GroupFinder finder(call, exec, input.lines, input.length(), plan.options,
+                               plan.members.workspace);
+    detail::Members members = finder.find([&](std::int64_t groups) {
+      detail::resize_within(plan.key_storage, plan.keys, exec, "keyfold::groups::keys", groups);
+      return plan.keys.data();
+    });
+    detail::own_labels(exec, members);
+    finder.check();
+    if (needs_order) // now, so that no later reduction waits
+      detail::order_of(exec, members);
+    detail::fence(exec, call);
+    plan.members = members;
+  }
+
+  /// The number of groups.
+  std::int64_t size() const { return plan_->members.groups; }
+
+  /// The number of keys, dropped ones too.
+  std::int64_t rows() const { return plan_->members.rows; }
+
+  /// The key of each group, until the next `update`.
+  keys_view keys() const { return size() > 0 ? plan_->keys : keys_view(); }
+
+  /// The rows of the first group in ascending order, then those of the second, and so on. Dropped
+  /// rows are left out. It is found on first use, which waits for the instance that made the plan.
+  offsets_view permutation() const {
+    Plan& plan = *plan_;
+    if (!plan.has_permutation) {
+      const detail::Order& order = detail::order_of(plan.exec, plan.members);
+      detail::resize_within(plan.permutation_storage, plan.permutation, plan.exec,
+                            "keyfold::groups::permutation", order.grouping.rows);
+      copy(order.rows, plan.permutation);
+      plan.has_permutation = true;
+    }
+    return plan.permutation;
+  }
+
+  /// Where each group starts in `permutation()`, then its length. Found on first use, likewise.
+  offsets_view offsets() const {
+    Plan& plan = *plan_;
+    if (!plan.has_offsets) {
+      const detail::Order& order = detail::order_of(plan.exec, plan.members);
+      detail::resize_within(plan.offset_storage, plan.offsets, plan.exec,
+                            "keyfold::groups::offsets", size() + 1);
+      if (order.offsets != nullptr)
+        copy(order.offsets, plan.offsets);
+      else if (size() > 0)
+        detail::gather_first_rows(plan.exec, order.grouping.cuts, order.grouping.rows + 1,
+                                  detail::RowNumbers{}, plan.offsets.data());
+      else
+        detail::fill(plan.exec, plan.offsets.data(), 1, std::int64_t{0});
+      detail::fence(plan.exec, "keyfold::groups::offsets");
+      plan.has_offsets = true;
+    }
+    return plan.offsets;
+  }
+
+  friend detail::Members& members_of(const Groups& groups, detail::Internal /*tag*/) {
+    return groups.plan_->members;
+  }
+
+private:
+  void copy(const std::int64_t* from, const offsets_view& to) const {
+    Kokkos::deep_copy(plan_->exec, to, typename offsets_view::const_type(from, to.size()));
+    detail::fence(plan_->exec, "keyfold::groups::copy");
+  }
+
+  struct Plan {
+    GroupOptions<Key> options;
+    Exec exec;
+    detail::Members members;
+    keys_view key_storage;
+    keys_view keys;
+    offsets_view offset_storage;
+    offsets_view offsets;
+    offsets_view permutation_storage;
+    offsets_view permutation;
+    bool has_offsets = false;
+    bool has_permutation = false;
+  };
+  std::shared_ptr<Plan> plan_;
+};
+
+/// Finds the groups of a vector of integers or floats. -0 equals 0, and NaN is dropped. Waits.
+template <detail::ExecutionSpace Exec, detail::GroupKeysOn<Exec> Keys>
+auto find_groups(const Exec& exec, const Keys& keys,
+                 const GroupOptions<detail::item_of<Keys>>& options = {}) {
+  Groups<detail::item_of<Keys>, Exec> groups(options);
+  groups.update(exec, keys);
+  return groups;
+}
+
+/// Reduces the rows of each group, as for runs. An empty group gets the operator's identity.
+template <detail::ExecutionSpace Exec, detail::GroupsOn<Exec> Plan, detail::InputOn<Exec> Values,
+          detail::OutputOn<Exec> Output, Operator Op>
+void reduce(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
+            const Op& op, const ReduceOptions& options = {}) {
+  const detail::Region region("keyfold::reduce");
+  detail::Members& members = members_of(plan, detail::Internal{});
+  const detail::Input<Exec, Values> input("keyfold::reduce", values, options.axis);
+  detail::reduce_members(exec,
+                         detail::prepare_reduce(input, detail::rows_of(members), members.groups,
+                                                out, op, options.accumulate),
+                         members);
+}
+
+/// Gives each row the value of its group, as for runs. Dropped rows keep what they hold.
+template <detail::ExecutionSpace Exec, detail::GroupsOn<Exec> Plan, detail::InputOn<Exec> Values,
+          detail::OutputOn<Exec> Output>
+requires detail::AnyView<Output>
+void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
+               const BroadcastOptions& options = {}) {
+  const detail::Region region("keyfold::broadcast");
+  const detail::Members& members = members_of(plan, detail::Internal{});
+  const detail::Input<Exec, Output> rows("keyfold::broadcast", out, options.axis);
+  detail::spread_members(
+      exec,
+      detail::prepare_broadcast(exec, rows, detail::rows_of(members), members.groups, values, out),
+      members);
+}
+
+} // namespace keyfold

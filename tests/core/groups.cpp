@@ -1,0 +1,217 @@
+// Unsorted keys against the oracle, by every method.
+
+#include "support/groups.hpp"
+
+#include <set>
+
+namespace {
+
+namespace kf = keyfold;
+using namespace support;
+using kf::detail::GroupMethod;
+using oracle::Grid;
+
+template <class Key>
+void plans_match_the_oracle() {
+  for (int trial = 0; trial < trials(60) && !testing::Test::HasFailure(); ++trial) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed_of_trial(trial));
+    Random random(seed_of_trial(trial));
+    const Index rows = random.size(most_items);
+    const UnsortedKeys<Key> keys(random, rows);
+    const oracle::Members<Key> expected(keys.items, keys.options);
+
+    kf::Groups<Key> plan(keys.options);
+    if (random.one_in(2)) { // leaves much behind that must not matter
+      const std::vector<Key> earlier(keys.items.rbegin(), keys.items.rend() - rows / 3);
+      plan.update(Exec{}, Guarded<Key, 1>(random, {std::ssize(earlier)}, earlier).const_view());
+      plan.offsets();
+    }
+    plan.update(Exec{}, Guarded<Key, 1>(random, {rows}, keys.items).const_view());
+    ASSERT_EQ(plan.rows(), rows);
+    ASSERT_EQ(plan.size(), expected.size());
+    ASSERT_TRUE(same(to_vector(plan.keys()), expected.keys));
+    ASSERT_TRUE(same(to_vector(plan.offsets()), expected.offsets));
+    ASSERT_TRUE(same(to_vector(plan.permutation()), expected.permutation));
+  }
+}
+
+TEST(GroupPlans, OfInt8) { plans_match_the_oracle<std::int8_t>(); }
+TEST(GroupPlans, OfInt32) { plans_match_the_oracle<std::int32_t>(); }
+TEST(GroupPlans, OfUint64) { plans_match_the_oracle<std::uint64_t>(); }
+TEST(GroupPlans, OfDoubles) { plans_match_the_oracle<double>(); }
+
+template <class Case, int Rank, class Key>
+struct Problem {
+  using Value = typename Case::Value;
+  using Result = typename Case::Result;
+  using Op = decltype(bound_op<Case>());
+
+  Random random;
+  Grid grid = random.grid(Rank, most_items);
+  std::vector<Value> items = draw_values<Case>(random, grid.items());
+  Guarded<Value, Rank> values{random, grid.extents, items};
+  UnsortedKeys<Key> unsorted{random, grid.length()};
+  Guarded<Key, 1> keys{random, {grid.length()}, unsorted.items};
+  oracle::Members<Key> expected{unsorted.items, unsorted.options};
+  Grid reduced = grid.with_length(expected.size());
+  Exec exec{};
+
+  explicit Problem(int seed) : random(seed) {}
+
+  void check(const kf::Workspace& workspace, std::set<GroupMethod>& methods) {
+    const auto results = expected.reduce(bound_op<Case>(), items, grid);
+    group_by(workspace, results);
+
+    const auto plan = kf::find_groups(exec, keys.const_view(), unsorted.options);
+    Kokkos::deep_copy(keys.view(), Key{});
+    const Guarded<Result, Rank> out(random, reduced.extents);
+    kf::reduce(exec, plan, values.const_view(), out.view(), Case::op(), {.axis = grid.axis});
+    ASSERT_TRUE(same(out.items(), results));
+    methods.insert(kf::detail::choose_method<Exec, Op>(members_of(plan, kf::detail::Internal{}),
+                                                       {grid.length(), 1, 1, 1}, false));
+    if constexpr (Op::resumable) {
+      const auto held = draw_values<Case>(random, reduced.items());
+      const Guarded<Result, Rank> total(random, reduced.extents, held);
+      kf::reduce(exec, plan, values.const_view(), total.view(), Case::op(),
+                 {.axis = grid.axis - Rank, .accumulate = true});
+      ASSERT_TRUE(same(total.items(), expected.reduce(bound_op<Case>(), items, grid, held)));
+    }
+
+    const auto per_group = draw_values<Case>(random, reduced.items());
+    const Guarded<Value, Rank> from(random, reduced.extents, per_group);
+    kf::broadcast(exec, plan, from.const_view(), values.view(), {.axis = grid.axis});
+    ASSERT_TRUE(same(values.items(), expected.broadcast(per_group, items, grid)));
+  }
+
+  void group_by(const kf::Workspace& workspace, const std::vector<Result>& results) {
+    unsorted.options.axis = grid.axis;
+    const auto [found, sums] = kf::group_by(exec, keys.const_view(), values.const_view(),
+                                            Case::op(), unsorted.options, workspace);
+    ASSERT_TRUE(same(to_vector(found), expected.keys));
+    ASSERT_TRUE(same(row_major(sums), results));
+  }
+
+  template <class View>
+  std::vector<Result> row_major(const View& view) const {
+    std::vector<Result> ordered;
+    const std::vector<Result> stored = to_vector(view);
+    for (Index item = 0; item < reduced.items(); ++item) {
+      Index place = 0;
+      for (int axis = 0; axis < Rank; ++axis)
+        place += item / reduced.product(axis + 1, Rank) % reduced.extents[axis] * view.stride(axis);
+      ordered.push_back(stored.at(place));
+    }
+    return ordered;
+  }
+};
+
+template <class Case, int Rank, class Key>
+void verbs_match_the_oracle() {
+  using P = Problem<Case, Rank, Key>;
+  const kf::Workspace workspace;
+  std::set<GroupMethod> methods;
+  for (int trial = 0; trial < trials(100) && !testing::Test::HasFailure(); ++trial) {
+    P problem(seed_of_trial(trial));
+    SCOPED_TRACE(testing::Message()
+                 << "seed " << seed_of_trial(trial) << ", axis " << problem.grid.axis << " of "
+                 << testing::PrintToString(problem.grid.extents));
+    problem.check(workspace, methods);
+  }
+  if (Rank == 1 && trials(100) >= 100) {
+    EXPECT_EQ(methods.size(), (kf::detail::may_share_table<Exec, typename P::Op> ? 3U : 2U));
+  }
+}
+
+TEST(GroupVerbs, ComposeVectors) { verbs_match_the_oracle<AffineCase, 1, std::int32_t>(); }
+TEST(GroupVerbs, ComposeRank4) { verbs_match_the_oracle<AffineCase, 4, std::uint64_t>(); }
+TEST(GroupVerbs, SumVectors) { verbs_match_the_oracle<SumCase<float>, 1, std::uint64_t>(); }
+TEST(GroupVerbs, SumMatrices) { verbs_match_the_oracle<SumCase<float>, 2, std::int32_t>(); }
+TEST(GroupVerbs, ArgMaxRank3) { verbs_match_the_oracle<ArgMaxCase, 3, double>(); }
+
+struct Scrambled {
+  std::int32_t modulus;
+  KOKKOS_FUNCTION std::int32_t operator()(std::int64_t row) const {
+    return static_cast<std::int32_t>(row * 7919 % modulus);
+  }
+};
+
+template <class Values>
+std::vector<std::int32_t> evaluate(const Values& values) {
+  std::vector<std::int32_t> items(values.extents[0]);
+  for (Index row = 0; row < std::ssize(items); ++row)
+    items[row] = values.functor(row);
+  return items;
+}
+
+// Each of these operators has atomic operations of its own. The largest table is out of cache.
+TEST(Groups, FuseOperatorsOverComputedValues) {
+  const Index rows = kf::detail::is_cpu<Exec> ? 5 * most_items : 5000000;
+  const kf::Computed values{Scrambled{1009}, rows};
+  const auto items = evaluate(values);
+  for (const std::int32_t groups : {3, 5003, static_cast<std::int32_t>(rows / 3)}) {
+    const auto keys = evaluate(kf::Computed{Scrambled{groups}, rows});
+    const auto [found, results] = kf::group_by(
+        Exec{}, to_view(keys), values, kf::Fused{kf::Mean{}, kf::Min{}, kf::Max{}, kf::Count{}});
+    const oracle::Members<std::int32_t> expected(keys, {});
+    const auto reduced = [&](auto op) {
+      return expected.reduce(kf::detail::bind<std::int32_t>(op), items, {{rows}});
+    };
+    EXPECT_TRUE(same(to_vector(found), expected.keys));
+    EXPECT_TRUE(same(to_vector(std::get<0>(results)), reduced(kf::Mean{})));
+    EXPECT_TRUE(same(to_vector(std::get<1>(results)), reduced(kf::Min{})));
+    EXPECT_TRUE(same(to_vector(std::get<2>(results)), reduced(kf::Max{})));
+    EXPECT_TRUE(same(to_vector(std::get<3>(results)), reduced(kf::Count{})));
+  }
+}
+
+TEST(Groups, RepeatTheirBitsWhenAskedTo) {
+  Random random(1);
+  std::vector<float> items(most_items);
+  std::ranges::generate(items, [&] { return static_cast<float>(random.unit()); });
+  const auto keys = to_view(evaluate(kf::Computed{Scrambled{most_items / 20}, most_items}));
+  const auto sums = [&] {
+    return to_vector(
+        kf::group_by(Exec{}, keys, to_view(items), kf::Sum{}, {.repeatable = true}).values);
+  };
+  EXPECT_TRUE(same(sums(), sums()));
+}
+
+TEST(Groups, CheckDenseKeysInEveryKernel) {
+  const auto keys = to_view(evaluate(kf::Computed{Scrambled{4}, 30000}));
+  const auto values = to_view(std::vector<float>(keys.size()));
+  for (const std::int32_t dense : {0, 4, 300, 100000}) {
+    Kokkos::deep_copy(Kokkos::subview(keys, 777), dense);
+    EXPECT_THROW(kf::group_by(Exec{}, keys, values, kf::Sum{}, {.dense = dense}),
+                 kf::InvalidArgument);
+  }
+}
+
+int allocations = 0;
+
+TEST(Groups, AllocateNothingWhenAPlanIsReused) {
+  namespace tools = Kokkos::Tools::Experimental;
+  for (const std::int32_t groups : {3, 200, int{most_items / 2}}) {
+    const auto keys = to_view(evaluate(kf::Computed{Scrambled{groups}, most_items}));
+    const Kokkos::View<float*> values("test::values", keys.size());
+    const Kokkos::View<float*> sums("test::sums", groups);
+    const Kokkos::View<Affine*> maps("test::maps", keys.size());
+    const Kokkos::View<Affine*> composed("test::composed", groups);
+    kf::Groups<std::int32_t> plan;
+    const auto allocations_of_step = [&] {
+      allocations = 0;
+      tools::set_allocate_data_callback([](auto, const char* label, const void*, std::uint64_t) {
+        allocations += std::string_view(label).starts_with("keyfold::") ? 1 : 0;
+      });
+      plan.update(Exec{}, keys);
+      kf::reduce(Exec{}, plan, values, sums, kf::Sum{});
+      kf::reduce(Exec{}, plan, maps, composed, Compose{});
+      kf::broadcast(Exec{}, plan, sums, values);
+      tools::set_allocate_data_callback(nullptr);
+      return allocations;
+    };
+    EXPECT_GT(allocations_of_step(), 0);
+    EXPECT_EQ(allocations_of_step(), 0);
+  }
+}
+
+} // namespace
