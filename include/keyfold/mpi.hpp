@@ -7,6 +7,7 @@
 #include <keyfold/keyfold.hpp>
 #include <keyfold/mpi/broadcast.hpp>
 #include <keyfold/mpi/communicator.hpp>
+#include <keyfold/mpi/groups.hpp>
 #include <keyfold/mpi/reduce.hpp>
 #include <keyfold/mpi/reduce_many.hpp>
 #include <keyfold/mpi/runs.hpp>

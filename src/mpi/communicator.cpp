@@ -22,7 +22,8 @@ void release(MPI_Comm* handle) {
 
 } // namespace
 
-Communicator::Communicator(MPI_Comm communicator) : handle_(new MPI_Comm(MPI_COMM_NULL), release) {
+Communicator::Communicator(MPI_Comm communicator, Staging staging)
+    : handle_(new MPI_Comm(MPI_COMM_NULL), release), staging_(staging) {
   using keyfold::detail::require;
   require(mpi_is_running(), "keyfold::mpi::Communicator: MPI is not initialised");
   require(communicator != MPI_COMM_NULL, "keyfold::mpi::Communicator: given MPI_COMM_NULL");

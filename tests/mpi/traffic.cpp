@@ -27,6 +27,20 @@ int MPI_Sendrecv(const void* out, int out_count, MPI_Datatype out_type, int to, 
                        comm, status);
 }
 
+int MPI_Isend(const void* out, int item_count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+              MPI_Request* request) {
+  count(item_count, type);
+  return PMPI_Isend(out, item_count, type, to, tag, comm, request);
+}
+
+int MPI_Alltoall(const void* out, int out_count, MPI_Datatype out_type, void* in, int in_count,
+                 MPI_Datatype in_type, MPI_Comm comm) {
+  int ranks = 0;
+  PMPI_Comm_size(comm, &ranks);
+  count(out_count * ranks, out_type);
+  return PMPI_Alltoall(out, out_count, out_type, in, in_count, in_type, comm);
+}
+
 int MPI_Bcast(void* items, int item_count, MPI_Datatype type, int root, MPI_Comm comm) {
   count(item_count, type);
   return PMPI_Bcast(items, item_count, type, root, comm);

@@ -1,0 +1,32 @@
+#pragma once
+
+// Deals the groups of all ranks out to their owners, in ascending ranges of key.
+
+#include <keyfold/mpi/detail/routes.hpp>
+
+#include <string>
+
+namespace keyfold::mpi::detail {
+
+/// Each rank has a *share* of every group of which it has rows.
+struct Ownership {
+  Routes held;  ///< this rank's shares, by owner
+  Routes owned; ///< the shares of this rank's groups, by holder
+  Share groups; ///< this rank's first, and the number on all ranks
+
+  std::vector<std::uint64_t> codes; ///< of this rank's groups
+  std::vector<std::int64_t> places; ///< in `owned`, group after group and in the order of the ranks
+  std::vector<std::int64_t> offsets; ///< where each group starts in `places`, then its size
+};
+
+/// Given the ascending codes of this rank's shares. No rank owns over 9/8 of an equal part.
+Ownership assign_owners(const Communicator& comm, std::span<const std::uint64_t> codes);
+
+/// The same, in equal parts, where all `count` codes from `first` on are groups.
+Ownership assign_dense_owners(const Communicator& comm, std::span<const std::uint64_t> codes,
+                              std::uint64_t first, std::int64_t count);
+
+/// Throws on every rank unless all have given the same.
+void require_same_keys(const Communicator& comm, const char* call, const std::string& description);
+
+} // namespace keyfold::mpi::detail

@@ -1,0 +1,185 @@
+#pragma once
+
+#include <keyfold/group_by.hpp>
+#include <keyfold/mpi/detail/shares.hpp>
+
+namespace keyfold {
+namespace mpi {
+
+/// The groups of keys that are split across ranks. The ranks own ascending ranges of key, with
+/// about as many groups in each. Copies share one plan.
+template <detail::GroupKey Key, detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
+class Groups {
+public:
+  using Local = keyfold::Groups<Key, Exec>;
+  using key_type = Key;
+  using execution_space = Exec;
+  using keys_view = typename Local::keys_view;
+
+  /// A plan of no rows and no groups, ready for `update`. All ranks give the same options.
+  explicit Groups(const Communicator& comm, const GroupOptions<Key>& options = {})
+      : plan_(std::make_shared<Plan>(comm, options)) {}
+
+  /// Plans again with the same options. Collective. If the keys are refused, the plan is left with
+  /// no rows and no groups.
+  template <detail::GroupKeysOn<Exec> Keys>
+  void update(const Exec& exec, const Keys& keys) {
+    const detail::Region region(call);
+    detail::Shares& shares = plan_->shares;
+    try {
+      plan(exec, keys);
+    } catch (const Error&) {
+      *shares.local = detail::Members{.workspace = shares.local->workspace};
+      shares = detail::Shares{shares.comm, shares.local};
+      throw;
+    }
+  }
+
+  /// The number of groups that this rank owns.
+  std::int64_t size() const { return plan_->shares.own.count; }
+
+  /// The number of groups on all ranks, and on the lower ones.
+  std::int64_t global_size() const { return plan_->shares.groups.total; }
+  std::int64_t first_index() const { return plan_->shares.groups.first; }
+
+  /// The number of rows on this rank.
+  std::int64_t rows() const { return plan_->local.rows(); }
+
+  /// The key of each of this rank's groups, until the next `update`.
+  keys_view keys() const { return size() > 0 ? plan_->keys : keys_view(); }
+
+  friend detail::Shares& shares_of(const Groups& groups, detail::Internal /*tag*/) {
+    return groups.plan_->shares;
+  }
+
+private:
+  static constexpr const char* call = "keyfold::mpi::find_groups";
+  using Code = detail::CodeOf<Key>;
+
+  template <class Keys>
+  void plan(const Exec& exec, const Keys& keys) {
+    detail::Shares& shares = plan_->shares;
+    const auto& dense = plan_->options.dense;
+    detail::require_same_keys(shares.comm, call, describe());
+    std::vector<std::uint64_t> codes;
+    detail::collectively(shares.comm, [&] {
+      detail::require_valid(call, plan_->options);
+      plan_->local.update(exec, keys);
+      codes = local_codes(exec);
+      if (dense && !codes.empty())
+        detail::require_dense_fits<Key>(
+            call, {static_cast<Code>(codes.front()), static_cast<Code>(codes.back())}, *dense);
+    });
+    const auto owners =
+        dense ? detail::assign_dense_owners(shares.comm, codes, detail::encode(Key(0)), *dense)
+              : detail::assign_owners(shares.comm, codes);
+    shares.rows = detail::find_share(shares.comm, rows());
+    detail::collectively(shares.comm, [&] { adopt(exec, owners); });
+  }
+
+  std::string describe() const {
+    const auto& dense = plan_->options.dense;
+    return detail::concatenate(detail::Floating<Key>   ? "float"
+                               : std::is_signed_v<Key> ? "int"
+                                                       : "uint",
+                               8 * sizeof(Key), " keys",
+                               dense ? " with dense = " + std::to_string(*dense) : "");
+  }
+
+  std::vector<std::uint64_t> local_codes(const Exec& exec) const {
+    std::vector<detail::Boxed<Key>> keys(plan_->local.size());
+    detail::copy_bytes(exec, keys.data(), plan_->local.keys().data(), keys.size() * sizeof(Key),
+                       true);
+    std::vector<std::uint64_t> codes(keys.size());
+    std::ranges::transform(keys, codes.begin(), [](auto key) { return detail::encode(key.item); });
+    return codes;
+  }
+
+  void adopt(const Exec& exec, const detail::Ownership& owners) {
+    Plan& plan = *plan_;
+    std::vector<detail::Boxed<Key>> keys(owners.codes.size());
+    std::ranges::transform(owners.codes, keys.begin(),
+                           [](Code code) { return detail::Boxed<Key>{detail::decode<Key>(code)}; });
+    detail::resize_within(plan.key_storage, plan.keys, exec, "keyfold::groups::keys", keys.size());
+    detail::copy_bytes(exec, plan.keys.data(), keys.data(), keys.size() * sizeof(Key), false);
+
+    detail::resize_within(plan.list_storage, plan.lists, exec, "keyfold::groups::shares",
+                          owners.offsets.size() + owners.places.size());
+    std::int64_t* const offsets = plan.lists.data();
+    std::int64_t* const places = offsets + owners.offsets.size();
+    detail::upload(exec, owners.offsets, offsets);
+    detail::upload(exec, owners.places, places);
+    plan.shares.own = detail::OwnedGroups{std::ssize(keys), offsets, places};
+    plan.shares.groups = owners.groups;
+    plan.shares.held = owners.held;
+    plan.shares.owned = owners.owned;
+  }
+
+  struct Plan {
+    // The local plan is never dense, or every rank would have a share of every group.
+    Plan(const Communicator& comm, const GroupOptions<Key>& given)
+        : options(given),
+          local(GroupOptions<Key>{.drop = given.drop, .repeatable = given.repeatable}),
+          shares{comm, &members_of(local, detail::Internal{})} {}
+
+    GroupOptions<Key> options;
+    Local local;
+    detail::Shares shares;
+    keys_view key_storage;
+    keys_view keys;
+    typename Local::offsets_view list_storage;
+    typename Local::offsets_view lists;
+  };
+  std::shared_ptr<Plan> plan_;
+};
+
+template <detail::ExecutionSpace Exec, detail::GroupKeysOn<Exec> Keys>
+auto find_groups(const Communicator& comm, const Exec& exec, const Keys& keys,
+                 const GroupOptions<detail::item_of<Keys>>& options = {}) {
+  Groups<detail::item_of<Keys>, Exec> groups(comm, options);
+  groups.update(exec, keys);
+  return groups;
+}
+
+/// Returns the keys and results of the groups that this rank owns, in new views.
+template <detail::ExecutionSpace Exec, detail::GroupKeysOn<Exec> Keys, detail::InputOn<Exec> Values,
+          Operator Op>
+auto group_by(const Communicator& comm, const Exec& exec, const Keys& keys, const Values& values,
+              const Op& op, const GroupOptions<detail::item_of<Keys>>& options = {}) {
+  const char* const call = "keyfold::mpi::group_by";
+  const detail::Region region(call);
+  const auto groups = find_groups(comm, exec, keys, options);
+  const auto results = detail::on_every_rank(comm, [&] {
+    return detail::allocate_reduced<Op>(exec, detail::input_of<Exec>(call, values, options.axis),
+                                        groups.size());
+  });
+  detail::reduce_shares(call, exec, shares_of(groups, detail::Internal{}), values, results, op,
+                        ReduceOptions{.axis = options.axis});
+  return Keyed<decltype(groups.keys()), std::remove_const_t<decltype(results)>>{groups.keys(),
+                                                                                results};
+}
+
+} // namespace mpi
+
+/// Reduces groups across ranks. `values` has this rank's rows, and `out` receives its groups.
+template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
+          detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output, Operator Op>
+void reduce(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
+            const Op& op, const ReduceOptions& options = {}) {
+  const detail::Region region("keyfold::mpi::reduce");
+  mpi::detail::reduce_shares("keyfold::reduce", exec, shares_of(plan, detail::Internal{}), values,
+                             out, op, options);
+}
+
+/// Broadcasts across ranks. `values` has this rank's groups, and `out` its rows.
+template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
+          detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output>
+requires detail::AnyView<Output>
+void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
+               const BroadcastOptions& options = {}) {
+  const detail::Region region("keyfold::mpi::broadcast");
+  mpi::detail::spread_shares("keyfold::broadcast", exec, shares_of(plan, detail::Internal{}),
+                             values, out, options);
+}
+
+} // namespace keyfold

@@ -1,0 +1,157 @@
+// Unsorted keys across ranks against the oracle for one process.
+
+#include "support/groups.hpp"
+
+#include "mpi/split.hpp"
+#include "mpi/traffic.hpp"
+
+#include <gmock/gmock.h>
+
+namespace {
+
+namespace kf = keyfold;
+using namespace support;
+using oracle::Grid;
+using oracle::Range;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Key = std::int64_t;
+
+void expect_balanced(const kf::mpi::Communicator& comm, const kf::mpi::Groups<Key>& plan) {
+  const Index equal = (plan.global_size() + comm.size() - 1) / comm.size();
+  EXPECT_LE(plan.size(), equal + equal / 8);
+}
+
+template <class Case, int Rank>
+void check_problem(const kf::mpi::Communicator& comm, int seed) {
+  Random random(seed);
+  Random own_random(seed + 7919 * (comm.rank() + 1)); // for layouts, which differ between ranks
+  const Grid grid = random.grid(Rank, most_items / 4);
+  const auto items = draw_values<Case>(random, grid.items());
+  const UnsortedKeys<Key> keys(random, grid.length());
+  const oracle::Members<Key> expected(keys.items, keys.options);
+  const Grid reduced = grid.with_length(expected.size());
+  const Range rows = split(random, comm, grid.length());
+  const auto share = [&]<class T>(const std::vector<T>& whole, const Grid& shape, Range range) {
+    return Guarded<T, Rank>(own_random, shape.with_length(range.end - range.begin).extents,
+                            oracle::slice(whole, shape, range));
+  };
+
+  const auto plan =
+      kf::mpi::find_groups(comm, Exec{}, to_view(part(keys.items, rows)), keys.options);
+  ASSERT_EQ(plan.global_size(), expected.size());
+  const Range own{plan.first_index(), plan.first_index() + plan.size()};
+  EXPECT_TRUE(same(to_vector(plan.keys()), part(expected.keys, own)));
+  expect_balanced(comm, plan);
+
+  const auto values = share(items, grid, rows);
+  const auto per_group = draw_values<Case>(random, reduced.items());
+  const std::vector<typename Case::Result> held(per_group.begin(), per_group.end());
+  const bool accumulate = decltype(bound_op<Case>())::resumable && random.one_in(2);
+  const auto out = share(held, reduced, own);
+  kf::reduce(Exec{}, plan, values.const_view(), out.view(), Case::op(),
+             {.axis = grid.axis, .accumulate = accumulate});
+  const auto results =
+      expected.reduce(bound_op<Case>(), items, grid, accumulate ? held : decltype(held){});
+  EXPECT_TRUE(same(out.items(), oracle::slice(results, reduced, own)));
+
+  kf::broadcast(Exec{}, plan, share(per_group, reduced, own).const_view(), values.view(),
+                {.axis = grid.axis});
+  EXPECT_TRUE(
+      same(values.items(), oracle::slice(expected.broadcast(per_group, items, grid), grid, rows)));
+}
+
+template <class Case, int Rank>
+void verbs_match_the_oracle() {
+  const std::array ways{world(), kf::mpi::Communicator(MPI_COMM_WORLD, kf::mpi::Staging::always)};
+  for (int trial = 0; trial < trials(30) && !failed_anywhere(); ++trial) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed_of_trial(trial));
+    check_problem<Case, Rank>(ways[trial % 2], seed_of_trial(trial));
+  }
+}
+
+TEST(GroupsAcrossRanks, ComposeVectors) { verbs_match_the_oracle<AffineCase, 1>(); }
+TEST(GroupsAcrossRanks, ComposeRank3) { verbs_match_the_oracle<AffineCase, 3>(); }
+TEST(GroupsAcrossRanks, ArgMaxMatrices) { verbs_match_the_oracle<ArgMaxCase, 2>(); }
+
+auto shifts(Index count) { return to_view(std::vector<Affine>(count, {1, 1})); }
+
+auto cycle(Index rows, Index groups, Key first = 0) {
+  std::vector<Key> keys(rows);
+  for (Index row = 0; row < rows; ++row)
+    keys[row] = first + row % groups;
+  return to_view(keys);
+}
+
+TEST(GroupsAcrossRanks, AreSummedInOneCall) {
+  const auto comm = world();
+  const auto values = to_view(std::vector<double>(30000, 0.5));
+  const auto [keys, sums] = kf::mpi::group_by(comm, Exec{}, cycle(30000, 15000), values, kf::Sum{});
+  const Index own = 15000 / comm.size();
+  EXPECT_TRUE(same(to_vector(keys), to_vector(cycle(own, own, own * comm.rank()))));
+  EXPECT_TRUE(same(to_vector(sums), std::vector<double>(own, comm.size())));
+}
+
+TEST(GroupsAcrossRanks, AreBalancedThoughAllRanksShareTheLowKeys) {
+  const auto comm = world();
+  expect_balanced(comm,
+                  kf::mpi::find_groups(comm, Exec{}, cycle(5000, comm.rank() == 0 ? 5000 : 1000)));
+}
+
+/// The bytes that planning sends, then those of a reduction and a broadcast.
+std::array<Index, 2> bytes_sent(const kf::mpi::Communicator& comm, const Kokkos::View<Key*>& keys) {
+  const Traffic start = traffic();
+  const auto plan = kf::mpi::find_groups(comm, Exec{}, keys);
+  const Traffic planned = traffic();
+  const auto out = shifts(plan.size());
+  kf::reduce(Exec{}, plan, shifts(plan.rows()), out, Compose{});
+  kf::broadcast(Exec{}, plan, out, shifts(plan.rows()));
+  return {planned.since(start).bytes, traffic().since(planned).bytes};
+}
+
+TEST(GroupsAcrossRanks, TrafficGrowsWithTheGroupsAndNotTheRows) {
+  const auto comm = world();
+  const Index groups = 600;
+  const auto few = bytes_sent(comm, cycle(groups, groups));
+  EXPECT_EQ(bytes_sent(comm, cycle(100 * groups, groups)), few);
+
+  // A reused plan sends one state each way for each group of another rank, and no key.
+  const Index agreeing = bytes_sent(comm, cycle(0, 1))[1];
+  EXPECT_EQ(few[1] - agreeing, 2 * (groups - groups / comm.size()) * Index{sizeof(Affine)});
+  EXPECT_EQ(bytes_sent(comm, cycle(groups, groups, groups * comm.rank()))[1], agreeing);
+}
+
+TEST(GroupsAcrossRanks, EveryRankThrowsWhenOneIsWrong) {
+  const auto comm = world();
+  const bool is_last = comm.rank() + 1 == comm.size();
+  const auto refused = [](const char* message) {
+    return ThrowsMessage<kf::InvalidArgument>(HasSubstr(message));
+  };
+  auto plan = kf::mpi::find_groups(comm, Exec{}, cycle(8, 4), {.dense = 4});
+  EXPECT_THAT(
+      [&] { kf::reduce(Exec{}, plan, shifts(is_last ? 7 : 8), shifts(plan.size()), Compose{}); },
+      refused("keys has 8 rows, but values has 7"));
+  EXPECT_THAT([&] { kf::broadcast(Exec{}, plan, shifts(is_last ? 9 : plan.size()), shifts(8)); },
+              refused("values has shape (9)"));
+  EXPECT_THAT([&] { plan.update(Exec{}, cycle(8, is_last ? 5 : 4)); }, refused("keys holds 4"));
+  EXPECT_EQ(plan.rows(), 0);
+  EXPECT_EQ(plan.global_size(), 0);
+  if (comm.size() > 1) {
+    EXPECT_THAT(
+        [&] { kf::mpi::find_groups(comm, Exec{}, cycle(8, 4), {.dense = is_last ? 5 : 4}); },
+        refused("rank 0 has int64 keys with dense = 4"));
+  }
+}
+
+TEST(GroupsAcrossRanks, StagingCanBeForcedEitherWay) {
+  using kf::mpi::Staging;
+  using kf::mpi::detail::Memory;
+  const auto stages = [](Staging staging, Memory memory) {
+    return kf::mpi::detail::must_stage(kf::mpi::Communicator(MPI_COMM_SELF, staging), memory);
+  };
+  EXPECT_FALSE(stages(Staging::automatic, Memory::host));
+  EXPECT_TRUE(stages(Staging::always, Memory::host));
+  EXPECT_FALSE(stages(Staging::never, Memory::cuda));
+}
+
+} // namespace
