@@ -12,7 +12,8 @@ add_library(keyfold_bench_text STATIC options.cpp report.cpp)
 keyfold_own_target(keyfold_bench_text)
 target_link_libraries(keyfold_bench_text PRIVATE CLI11::CLI11)
 
-add_executable(keyfold_bench main.cpp data.cpp peers.cpp reproducible.cpp suites.cpp)
+add_executable(keyfold_bench main.cpp data.cpp groups.cpp peers.cpp reproducible.cpp sort_peer.cpp
+               suites.cpp)
 keyfold_own_target(keyfold_bench)
 target_link_libraries(keyfold_bench PRIVATE keyfold::keyfold keyfold_bench_text)
 set_target_properties(keyfold_bench PROPERTIES OUTPUT_NAME keyfold-bench

@@ -9,6 +9,7 @@ void bench_runs(const Settings& settings);
 void bench_scans(const Settings& settings);
 void bench_segments(const Settings& settings);
 void bench_many(const Settings& settings);
+void bench_groups(const Settings& settings);
 void bench_reproducible(const Settings& settings);
 
 } // namespace keyfold::bench

@@ -1,0 +1,48 @@
+#include "sort_peer.hpp"
+
+#include "peers.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include <cub/device/device_radix_sort.cuh>
+#else
+#include <thrust/execution_policy.h>
+#include <thrust/sort.h>
+#endif
+
+#include <bit>
+#include <stdexcept>
+
+namespace keyfold::bench {
+
+std::function<void()> sort_and_reduce(const Keys& keys, const Vector<double>& values,
+                                      const Keys& group_keys, const Vector<double>& sums,
+                                      const Vector<int>& count) {
+  const Keys sorted_keys("bench::sorted_keys", keys.size());
+  const Vector<double> sorted("bench::sorted", keys.size());
+  const auto reduce = Peer<double>::reduce_by_key(sorted_keys, sorted, group_keys, sums, count);
+#ifdef KOKKOS_ENABLE_CUDA
+  const int bits = std::max<int>(std::bit_width(sums.size() - 1), 1);
+  const auto sort = [=](void* space, std::size_t bytes) {
+    const cudaError_t status = cub::DeviceRadixSort::SortPairs(
+        space, bytes, keys.data(), sorted_keys.data(), values.data(), sorted.data(),
+        keys.extent_int(0), 0, bits, Exec().cuda_stream());
+    if (status != cudaSuccess)
+      throw std::runtime_error(cudaGetErrorString(status));
+    return bytes;
+  };
+  return [=, space = Vector<char>("bench::cub", sort(nullptr, 0))] {
+    sort(space.data(), space.size());
+    reduce();
+  };
+#else
+  return [=] { // Thrust sorts in place, and finds the bits that differ by itself
+    std::copy_n(keys.data(), keys.size(), sorted_keys.data());
+    std::copy_n(values.data(), values.size(), sorted.data());
+    thrust::sort_by_key(thrust::host, sorted_keys.data(), sorted_keys.data() + keys.size(),
+                        sorted.data());
+    reduce();
+  };
+#endif
+}
+
+} // namespace keyfold::bench
