@@ -82,7 +82,7 @@ struct CountDigits {
         if constexpr (threads == 1)
           ++scratch.counts[pass.digit(codes[i])];
         else
-          Kokkos::atomic_add(scratch.counts + pass.digit(codes[i]), 1);
+          count_in_scratch(scratch.counts[pass.digit(codes[i])]);
       }
     }
     team.team_barrier();

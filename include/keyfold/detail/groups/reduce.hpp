@@ -2,6 +2,7 @@
 
 // Chooses how to reduce groups.
 
+#include <keyfold/detail/batch.hpp>
 #include <keyfold/detail/calls.hpp>
 #include <keyfold/detail/groups/shared_table.hpp>
 
@@ -39,6 +40,21 @@ struct InInputRows : Op {
   KOKKOS_FORCEINLINE_FUNCTION typename Op::State lift(const typename Op::Value& value,
                                                       std::int64_t place) const {
     return Op::lift(value, first_row + rows[place]);
+  }
+};
+
+template <Batched Op>
+struct Batching<InInputRows<Op>> : Batching<Op> {
+  using Value = typename Op::Value;
+
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const InInputRows<Op>& op,
+                                              typename Batching<Op>::Batch& batch,
+                                              const Value& value, std::int64_t place) {
+    Batching<Op>::add(op, batch, value, op.first_row + op.rows[place]);
+  }
+  KOKKOS_FUNCTION static auto fold(const InInputRows<Op>& op, const Value* values, int count,
+                                   std::int64_t first_place) {
+    return fold_row_by_row(op, values, count, first_place);
   }
 };
 

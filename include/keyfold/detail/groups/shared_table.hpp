@@ -109,7 +109,7 @@ struct AddToTable {
     if (!warp.leads(peers))
       return;
 
-    const Label holder = Kokkos::atomic_compare_exchange(scratch.labels + hot, no_label, label);
+    const Label holder = claim_in_scratch(scratch.labels[hot], no_label, label);
     if (holder == no_label || holder == label)
       Atomically<Op>::combine(scratch.states[hot], state);
     else

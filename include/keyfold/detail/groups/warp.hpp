@@ -76,4 +76,23 @@ struct Warp {
   }
 };
 
+// Kokkos's atomic operations go through generic addresses, which is slow in CUDA's scratch.
+
+KOKKOS_FORCEINLINE_FUNCTION void count_in_scratch(int& counter) {
+#if defined(KOKKOS_ENABLE_CUDA) && defined(__CUDA_ARCH__)
+  atomicAdd(&counter, 1);
+#else
+  Kokkos::atomic_add(&counter, 1);
+#endif
+}
+
+/// Stores `wanted` if the word holds `expected`, and returns what it held.
+KOKKOS_FORCEINLINE_FUNCTION Word claim_in_scratch(Word& word, Word expected, Word wanted) {
+#if defined(KOKKOS_ENABLE_CUDA) && defined(__CUDA_ARCH__)
+  return atomicCAS(&word, expected, wanted);
+#else
+  return Kokkos::atomic_compare_exchange(&word, expected, wanted);
+#endif
+}
+
 } // namespace keyfold::detail

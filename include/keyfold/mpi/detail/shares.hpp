@@ -20,6 +20,8 @@ struct Unfinished : Op {
 
 template <class Op>
 struct Atomically<Unfinished<Op>> : Atomically<Op> {};
+template <class Op>
+struct Batching<Unfinished<Op>> : Batching<Op> {};
 
 } // namespace keyfold::detail
 
