@@ -34,14 +34,14 @@ Keys random_keys(const Settings& settings, Index groups, bool zipf) {
 /// The sum for each key in fixed point, which no order of adding changes.
 struct ExpectedGroups {
   static constexpr double unit = 0x1p-31;
-  Vector<long long> sums;
+  Vector<Index> sums;
   Vector<int> rows;
 
   void add(const Keys& keys, const Doubles& values) const {
     const ExpectedGroups own = *this;
     Kokkos::parallel_for(
         "bench::expected", over(keys.size()), KOKKOS_LAMBDA(Index row) {
-          Kokkos::atomic_add(&own.sums(keys(row)), llrint(values(row) / unit));
+          Kokkos::atomic_add(&own.sums(keys(row)), static_cast<Index>(rint(values(row) / unit)));
           Kokkos::atomic_add(&own.rows(keys(row)), 1);
         });
   }
@@ -92,7 +92,7 @@ struct Case {
   Keys keys;
   Doubles values;
   Doubles sums{"bench::sums", static_cast<std::size_t>(groups)};
-  ExpectedGroups expected{Vector<long long>("bench::expected", groups),
+  ExpectedGroups expected{Vector<Index>("bench::expected", groups),
                           Vector<int>("bench::rows", groups)};
 
   double time_dense(const std::string& who, const std::function<void()>& call) const {

@@ -17,11 +17,23 @@ concept HasAtomics = requires {
 template <class T>
 concept AtomicNumber = std::is_arithmetic_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
 
+/// The integer of fixed width that is like T. Kokkos has only a slow loop for `long long` on CUDA.
+template <class T>
+using FixedWidth =
+    std::conditional_t<sizeof(T) == 4,
+                       std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>,
+                       std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION FixedWidth<T>* as_fixed(T& integer) {
+  return reinterpret_cast<FixedWidth<T>*>(&integer);
+}
+
 template <class T>
 struct AddAtomically {
   KOKKOS_FORCEINLINE_FUNCTION static void combine(T& total, const T& state) {
-    if constexpr (std::is_integral_v<T>) // which wraps
-      Kokkos::atomic_add(reinterpret_cast<std::make_unsigned_t<T>*>(&total), wrapping(state));
+    if constexpr (std::is_integral_v<T>)
+      Kokkos::atomic_add(as_fixed(total), FixedWidth<T>{state});
     else
       Kokkos::atomic_add(&total, state);
   }
@@ -49,9 +61,9 @@ requires std::is_integral_v<T>
 struct Atomically<Extremum<Order, T>> {
   KOKKOS_FORCEINLINE_FUNCTION static void combine(T& total, const T& state) {
     if constexpr (std::is_same_v<Order, Least>)
-      Kokkos::atomic_fetch_min(&total, state);
+      Kokkos::atomic_fetch_min(as_fixed(total), FixedWidth<T>{state});
     else
-      Kokkos::atomic_fetch_max(&total, state);
+      Kokkos::atomic_fetch_max(as_fixed(total), FixedWidth<T>{state});
   }
 };
 
