@@ -36,7 +36,7 @@ std::vector<std::unique_ptr<Procedure>> make_procedures(const Context& context, 
     procedures.push_back(std::make_unique<Schedule>(context, std::move(groups), sources, bench));
   };
   if (!grouping.by.empty())
-    procedures.push_back(make_group_by(context, bench));
+    procedures.push_back(make_group_by(context));
   else if (grouping.runs)
     schedule(make_runs(context), values);
   else if (grouping.has_segments())

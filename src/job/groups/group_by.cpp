@@ -12,8 +12,7 @@ namespace {
 /// has a round of its own, which finds the same groups again.
 class GroupBy : public Procedure {
 public:
-  GroupBy(const Context& context, Workbench& bench)
-      : context_(context), bench_(bench), keys_(context) {
+  explicit GroupBy(const Context& context) : context_(context), keys_(context) {
     // A folder that is named should fail now, and not after hours.
     if (!context.options.spill_dir.empty())
       context.agree(Phase::spill, [&] { Spool(1, context.options.spill_dir, context.meter); });
@@ -22,7 +21,7 @@ public:
     for (const Operand& values : context.problem.values)
       if (Lane& lane = lanes_.emplace_back(context, values); lane.tiling.slabs() > 0)
         slabs.push_back({&lane, lane.tiling.slab(0)});
-    first_round_.emplace(context, keys_, bench, std::move(slabs));
+    first_round_.emplace(context, keys_, std::move(slabs));
 
     groups_ = first_round_->groups();
     fates_ = sum_over_ranks(context.comm, first_round_->fates());
@@ -34,7 +33,7 @@ public:
     first_round_.reset();
     for (Lane& lane : lanes_) {
       for (std::int64_t slab = 1; slab < lane.tiling.slabs(); ++slab) {
-        Round round(context_, keys_, bench_, {{&lane, lane.tiling.slab(slab)}});
+        Round round(context_, keys_, {{&lane, lane.tiling.slab(slab)}});
         if (round.groups() != groups_)
           throw Error(context_.problem.keys.front().source.label() +
                       " has changed while it was being read");
@@ -58,7 +57,6 @@ private:
   }
 
   const Context& context_;
-  Workbench& bench_;
   KeyPacker keys_;
   std::deque<Lane> lanes_;
   std::optional<Round> first_round_;
@@ -69,8 +67,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Procedure> make_group_by(const Context& context, Workbench& bench) {
-  return std::make_unique<GroupBy>(context, bench);
+std::unique_ptr<Procedure> make_group_by(const Context& context) {
+  return std::make_unique<GroupBy>(context);
 }
 
 } // namespace keyfold::job

@@ -1,12 +1,12 @@
 #pragma once
 
+#include "job/context.hpp"
 #include "job/procedure.hpp"
-#include "job/stream.hpp"
 
 namespace keyfold::job {
 
 /// The procedure of --by. It reads the input at once, to learn how many groups there are.
 /// Collective.
-std::unique_ptr<Procedure> make_group_by(const Context& context, Workbench& bench);
+std::unique_ptr<Procedure> make_group_by(const Context& context);
 
 } // namespace keyfold::job

@@ -2,6 +2,7 @@
 
 #include "job/groups/sort.hpp"
 
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -10,6 +11,8 @@ namespace {
 
 using Entry = std::uint32_t;
 
+// So few rows that the pages of their records stay in the TLB until their values have come.
+constexpr std::int64_t batch = 256;
 // How many rows ahead a record is asked for. Its entry is asked for twice as early.
 constexpr std::int64_t lead = 16;
 // Records of up to this size in all stay in a core's own cache.
@@ -70,33 +73,45 @@ void HashTable::grow_index(std::int64_t more_keys) {
   }
 }
 
-void HashTable::find(const Word* keys, std::int64_t count, std::uint32_t* slots) {
+void HashTable::find(const Word* keys, std::int64_t count, const Found& found) {
   if (count == 0)
     return;
   grow_index(count);
-  hashes_.resize(std::max<std::size_t>(hashes_.size(), count + 2 * lead));
-  Word* const hashes = hashes_.data();
   const std::size_t words = format_.key_words();
-  if (words > 1) {
-    for (std::int64_t i = 0; i < count; ++i)
+  const std::size_t stride = format_.bytes();
+  std::byte* const rows = records_.data() + words * sizeof(Word);
+  std::array<Word, batch + 2 * lead> hashes{};
+  std::array<std::uint32_t, batch> slots{};
+
+  for (std::int64_t first = 0; first < count; first += batch, keys += batch * words) {
+    const std::int64_t size = std::min(batch, count - first);
+    const std::int64_t known = std::min(std::ssize(hashes), count - first);
+    for (std::int64_t i = 0; words == 1 && i < known; ++i)
+      hashes[i] = hash(keys + i, 1);
+    for (std::int64_t i = 0; words > 1 && i < known; ++i)
       hashes[i] = hash(keys + i * words, words);
-    probe<false, true>(keys, count, slots);
-    return;
+
+    if (words > 1)
+      probe<false, true>(keys, size, hashes.data(), slots.data());
+    else if (size_ * stride > cached_bytes)
+      probe<true, true>(keys, size, hashes.data(), slots.data());
+    else
+      probe<true, false>(keys, size, hashes.data(), slots.data());
+
+      // Apart from the probes, whose loads would have to wait for the addresses of these stores.
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < size; ++i)
+      ++*reinterpret_cast<Word*>(rows + slots[i] * stride);
+    found({first, first + size}, slots.data());
   }
-  for (std::int64_t i = 0; i < count; ++i)
-    hashes[i] = hash(keys + i, 1);
-  if (size_ * format_.bytes() > cached_bytes)
-    probe<true, true>(keys, count, slots);
-  else
-    probe<true, false>(keys, count, slots);
 }
 
 template <bool OneWord, bool Prefetches>
-void HashTable::probe(const Word* keys, std::int64_t count, std::uint32_t* slots) {
+void HashTable::probe(const Word* keys, std::int64_t count, const Word* hashes,
+                      std::uint32_t* slots) {
   const Index index(index_, index_bits_);
   const std::size_t words = OneWord ? 1 : format_.key_words();
   const std::size_t stride = format_.bytes();
-  const Word* const hashes = hashes_.data();
   std::byte* const records = records_.data();
   const auto key_at = [=](Entry entry) {
     return RecordFormat::key(records + index.slot(entry) * stride);
@@ -128,7 +143,6 @@ void HashTable::probe(const Word* keys, std::int64_t count, std::uint32_t* slots
       entry = index.entries[place] = index.tag(hashes[i]) | static_cast<Entry>(++size_);
       format_.begin(records + size_ * stride, key);
     }
-    ++key_at(entry)[words];
     slots[i] = index.slot(entry);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "job/groups/pages.hpp"
 #include "job/groups/record.hpp"
+#include "job/layout.hpp"
 
 namespace keyfold::job {
 
@@ -23,8 +24,11 @@ public:
   /// Slots count from 1.
   std::byte* record(std::uint32_t slot) const { return records_.data() + slot * format_.bytes(); }
 
+  /// Is told the slots of some of the keys, while their records are still in the cache.
+  using Found = std::function<void(Range keys, const std::uint32_t* slots)>;
+
   /// Finds or makes the slot of each of `count` keys, and counts a row in its record.
-  void find(const Word* keys, std::int64_t count, std::uint32_t* slots);
+  void find(const Word* keys, std::int64_t count, const Found& found);
 
   /// Empties the table. `take` gets its records in ascending order, at most `piece` at a time.
   void drain(std::int64_t piece, const std::function<void(std::span<const std::byte>)>& take);
@@ -35,14 +39,13 @@ private:
   void grow_index(std::int64_t more_keys);
 
   template <bool OneWord, bool Prefetches>
-  void probe(const Word* keys, std::int64_t count, std::uint32_t* slots);
+  void probe(const Word* keys, std::int64_t count, const Word* hashes, std::uint32_t* slots);
 
   const RecordFormat& format_;
   std::int64_t capacity_;
   std::int64_t size_ = 0;
   Pages records_, index_;
   int index_bits_ = 0;
-  std::vector<Word> hashes_;
 };
 
 } // namespace keyfold::job

@@ -10,8 +10,8 @@
 namespace keyfold::job {
 namespace {
 
-// The records that a window touches must still be in the cache when its values come to them.
-constexpr std::int64_t most_window_rows = std::int64_t{1} << 13;
+// One thread does the hashing, so a window should fit its cache, whatever the back end.
+constexpr std::int64_t most_window_rows = std::int64_t{1} << 14;
 
 // Copies `bytes` from each of `count` places that are `stride` apart.
 void gather(const std::byte* from, std::size_t stride, std::int64_t count, std::size_t bytes,
@@ -35,10 +35,9 @@ Lane::Lane(const Context& context, const Operand& operand)
     accumulators.emplace_back(context, operand, op, may_have_no_values);
 }
 
-Round::Round(const Context& context, KeyPacker& keys, Workbench& bench, std::vector<Slab> slabs)
+Round::Round(const Context& context, KeyPacker& keys, std::vector<Slab> slabs)
     : context_(context),
       keys_(keys),
-      bench_(bench),
       slabs_(std::move(slabs)),
       format_(lay_out_records()),
       store_(context, format_),
@@ -68,7 +67,6 @@ void Round::reduce_rows() {
     window_rows = std::min(window_rows, lane->tiling.window_rows());
     lane->reader.begin(box);
   }
-  slots_.resize(window_rows);
 
   const Layout& layout = context_.problem.keys.front().layout;
   const Range mine = split(layout.rows(), context_.comm.rank(), context_.comm.size());
@@ -92,16 +90,17 @@ void Round::reduce_rows() {
 
 void Round::reduce_window(Range rows, HashTable& table) {
   keys_.read(rows, fates_);
-  table.find(keys_.keys(), std::ssize(keys_.kept_rows()), slots_.data());
+  for (const Slab& slab : slabs_)
+    slab.lane->reader.load(rows, slab.lane->stage);
 
   const auto scope = context_.meter.during(Phase::compute);
-  const Slab* loaded = nullptr;
-  for (const auto& [slab, accumulator, offset] : fields_) {
-    if (std::exchange(loaded, slab) != slab)
-      slab->lane->reader.load(rows, bench_.stage);
-    accumulator->reducer().scatter(bench_.stage, {keys_.kept_rows(), slots_.data(),
-                                                  table.record(0) + offset, format_.bytes()});
-  }
+  const auto kept = keys_.kept_rows();
+  table.find(keys_.keys(), std::ssize(kept), [&](Range some, const std::uint32_t* slots) {
+    for (const auto& [slab, accumulator, offset] : fields_)
+      accumulator->reducer().scatter(slab->lane->stage,
+                                     {kept.subspan(some.begin, some.size()), slots,
+                                      table.record(0) + offset, format_.bytes()});
+  });
 }
 
 void Round::set_aside(HashTable& table, const std::shared_ptr<Spool>& spool) {
@@ -171,9 +170,8 @@ void Round::write_records(const std::byte* records, Range groups, std::optional<
     for (std::int64_t line = 0; line < extents.outer; ++line)
       gather(records + offset + line * bytes, stride, count, bytes,
              &gathered_[line * count * bytes]);
-    accumulator->write(
-        layout.results(slab->box, groups),
-        accumulator->finish(gathered_.data(), count * extents.columns(), bench_.results));
+    accumulator->write(layout.results(slab->box, groups),
+                       accumulator->finish(gathered_.data(), count * extents.columns(), results_));
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "job/accumulator.hpp"
 #include "job/groups/key_packer.hpp"
 #include "job/groups/store.hpp"
-#include "job/stream.hpp"
 
 namespace keyfold::job {
 
@@ -15,6 +15,7 @@ struct Lane {
   const Operand& values;
   Tiling tiling;
   ValueReader reader;
+  dynamic::Stage stage;
   std::vector<Accumulator> accumulators;
 };
 
@@ -30,7 +31,7 @@ public:
   };
 
   /// Does all but the writing. Collective.
-  Round(const Context& context, KeyPacker& keys, Workbench& bench, std::vector<Slab> slabs);
+  Round(const Context& context, KeyPacker& keys, std::vector<Slab> slabs);
 
   std::int64_t groups() const { return groups_; }
 
@@ -56,7 +57,6 @@ private:
 
   const Context& context_;
   KeyPacker& keys_;
-  Workbench& bench_;
   std::vector<Slab> slabs_;
   std::vector<Field> fields_;
   RecordFormat format_;
@@ -66,8 +66,7 @@ private:
   Range my_groups_;
   std::int64_t groups_ = 0;
   Fates fates_{};
-  std::vector<std::uint32_t> slots_;
-  Bytes gathered_;
+  Bytes gathered_, results_;
 };
 
 } // namespace keyfold::job
