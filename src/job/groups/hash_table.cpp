@@ -14,7 +14,7 @@ using Entry = std::uint32_t;
 // So few rows that the pages of their records stay in the TLB until their values have come.
 constexpr std::int64_t batch = 256;
 // How many rows ahead a record is asked for. Its entry is asked for twice as early.
-constexpr std::int64_t lead = 16;
+constexpr std::int64_t lead = 32;
 // Records of up to this size in all stay in a core's own cache.
 constexpr std::size_t cached_bytes = std::size_t{1} << 18;
 
