@@ -48,9 +48,13 @@ std::string why_left_out(const job::Census& census) {
       nullptr, " with a missing key", " with a NaN key", " outside the bins",
       " with a dropped key"};
   std::string text;
-  for (std::size_t fate = 1; fate < reasons.size(); ++fate)
-    if (const std::int64_t rows = (*census.fates)[fate]; rows > 0)
+  for (std::size_t fate = 1; fate < reasons.size(); ++fate) {
+    const std::int64_t rows = (*census.fates)[fate];
+    if (rows == census.rows_in_no_group)
+      return reasons[fate];
+    if (rows > 0)
       text += (text.empty() ? ": " : ", ") + with_commas(rows) + reasons[fate];
+  }
   return text;
 }
 

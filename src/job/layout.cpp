@@ -153,7 +153,7 @@ Tiling::Tiling(const Layout& layout, const Shape& chunk, WindowSize size, bool s
     const std::int64_t factor = std::max<std::int64_t>(1, size.best / product(tile_));
     tile_[axis] = std::clamp<std::int64_t>(shape_[axis], 1, tile_[axis] * factor);
   }
-  window_rows_ = product(tile_, layout.row_axes());
+  window_rows_ = std::min(size.most_rows, product(tile_, layout.row_axes()));
 
   for (int axis = 0; axis < std::ssize(shape_); ++axis) {
     if (layout.is_row_axis(axis))

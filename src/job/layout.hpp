@@ -69,6 +69,9 @@ private:
 struct WindowSize {
   std::int64_t best = 1;
   std::int64_t most = 1; ///< Windows grow past `best` only so as not to cut chunks.
+  std::int64_t most_rows = hdf5::max_elements; ///< Strings as keys take room for each row.
+
+  std::int64_t best_rows() const { return best < most_rows ? best : most_rows; }
 };
 
 /// A grid of slabs, and the rows in their windows.

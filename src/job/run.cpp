@@ -19,13 +19,18 @@ WindowSize choose_window_size(const Options& options, const Problem& problem) {
   constexpr std::int64_t per_source = 48; // its mask, weight and order of axes
   const std::int64_t per_operator = 2 * largest_state; // the carry and the head
 
-  std::int64_t bytes =
+  const std::int64_t bytes =
       staged + std::ssize(problem.values) * (per_source + std::ssize(options.ops) * per_operator);
+  std::int64_t string_bytes = 0;
   for (const Operand& keys : problem.keys)
     if (const hdf5::Element& key = keys.source.element(); key.scalar == hdf5::Scalar::string)
-      bytes += 4 * (key.string_bytes > 0 ? key.string_bytes : hdf5::max_string_bytes);
-  const std::int64_t most = larger(1, share_memory(options).windows / bytes);
-  return {.best = std::min(most, dynamic::best_window_size()), .most = most};
+      string_bytes += 4 * (key.string_bytes > 0 ? key.string_bytes : hdf5::max_string_bytes);
+
+  const std::int64_t room = share_memory(options).windows / (string_bytes > 0 ? 2 : 1);
+  const std::int64_t most = larger(1, room / bytes);
+  return {.best = std::min(most, dynamic::best_window_size()),
+          .most = most,
+          .most_rows = larger(1, room / larger(1, string_bytes))};
 }
 
 std::vector<std::unique_ptr<Procedure>> make_procedures(const Context& context, Workbench& bench) {

@@ -77,7 +77,7 @@ private:
   Survey take_survey() {
     Survey survey;
     std::vector<Fate> fates;
-    this->begin({.layout = &keys_.layout, .window_rows = context_.window_size.best});
+    this->begin({.layout = &keys_.layout, .window_rows = context_.window_size.best_rows()});
     while (this->next() != nullptr) {
       if (window_.pieces.gaps) {
         fates.assign(window_.rows.size(), Fate::kept);

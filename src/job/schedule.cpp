@@ -51,7 +51,7 @@ Census Schedule::census() const {
 void Schedule::run_narrow_sources() {
   const auto& keys = context_.problem.keys;
   Pass common{.layout = keys.empty() ? nullptr : &keys.front().layout,
-              .window_rows = context_.window_size.best};
+              .window_rows = context_.window_size.best_rows()};
   std::vector<Lane> lanes;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (tilings_[i].slabs() != 1)

@@ -1,5 +1,7 @@
 #include "job/numbers.hpp"
 
+#include "job/bins.hpp"
+
 #include <keyfold/error.hpp>
 
 #include <gtest/gtest.h>
@@ -7,6 +9,7 @@
 namespace {
 
 using keyfold::InvalidArgument;
+using keyfold::job::Bins;
 using keyfold::job::parse_count;
 using keyfold::job::parse_size;
 
@@ -29,6 +32,16 @@ TEST(Counts, AreExact) {
   EXPECT_EQ(parse_count("2^33"), std::int64_t{1} << 33);
   for (const char* text : {"", "-1", "+-1", "1.5", "1e17", "2^", "2^-1", "2^62", "nan", "1k"})
     EXPECT_THROW(parse_count(text), InvalidArgument) << text;
+}
+
+TEST(Bins, NeedEdgesThatRise) {
+  EXPECT_EQ(Bins::parse_even("-1:1:1e3").size(), 1000);
+  for (const char* text : {"", "0:1", "0:1:2:3", "0:1:0", "1:1:2", "0:inf:2", "nan:1:2", "0:1:2.5",
+                           "-1e308:1e308:2", "1e16:1.0000000001e16:1e7", "0:1e-320:2"})
+    EXPECT_THROW(Bins::parse_even(text), InvalidArgument) << text;
+  EXPECT_EQ(Bins::parse_edges("-inf,0,0,inf").size(), 3);
+  for (const char* text : {"", "1", "1,", "1,,2", "2,1", "0,nan"})
+    EXPECT_THROW(Bins::parse_edges(text), InvalidArgument) << text;
 }
 
 } // namespace

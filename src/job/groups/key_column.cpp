@@ -209,7 +209,8 @@ private:
       const Layout& layout = operand_.layout;
       const Range mine = split(layout.rows(), context_.comm.rank(), context_.comm.size());
       for (std::int64_t row = mine.begin; row < mine.end; row = rows_.end) {
-        read({row, row + layout.fit(row, std::min(context_.window_size.best, mine.end - row))});
+        read({row,
+              row + layout.fit(row, std::min(context_.window_size.best_rows(), mine.end - row))});
         for (const std::string& key : std::span(reader_.keys(), rows_.size()))
           longest = larger(longest, std::ssize(key));
       }

@@ -62,7 +62,7 @@ RecordFormat Round::lay_out_records() {
 }
 
 void Round::reduce_rows() {
-  std::int64_t window_rows = std::min(context_.window_size.best, most_window_rows);
+  std::int64_t window_rows = std::min(context_.window_size.best_rows(), most_window_rows);
   for (const auto& [lane, box] : slabs_) {
     window_rows = std::min(window_rows, lane->tiling.window_rows());
     lane->reader.begin(box);
