@@ -21,12 +21,21 @@ struct Ranges {
   Offsets offsets;
   Keys run_of_row; ///< for a scan
   Index length = 0;
+  Index columns = 1;
+  bool row_major = false;
 
+  KOKKOS_FUNCTION Index in_column(Index i, int past) const {
+    const Index groups = offsets.size() - 1;
+    return offsets((row_major ? i / columns : i % groups) + past) +
+           (row_major ? i % columns : i / groups) * offsets(groups);
+  }
   KOKKOS_FUNCTION Index begin(Index i) const {
-    return length > 0 ? i * length : offsets(run_of_row.size() > 0 ? run_of_row(i) : i);
+    return length > 0              ? i * length
+           : run_of_row.size() > 0 ? offsets(run_of_row(i))
+                                   : in_column(i, 0);
   }
   KOKKOS_FUNCTION Index end(Index i) const {
-    return length > 0 ? (i + 1) * length : run_of_row.size() > 0 ? i + 1 : offsets(i + 1);
+    return length > 0 ? (i + 1) * length : run_of_row.size() > 0 ? i + 1 : in_column(i, 1);
   }
 };
 
@@ -62,6 +71,12 @@ Vector<double> running_sums(const Vector<T>& values, Index length, Index stride)
   return before;
 }
 
+template <class T>
+Vector<T> misaligned(const std::string& label, Index count, Index offset) {
+  return Kokkos::subview(Vector<T>(label, offset + count),
+                         Kokkos::make_pair(offset, offset + count));
+}
+
 struct alignas(16) Pack {
   std::uint64_t low;
   std::uint64_t high;
@@ -70,8 +85,8 @@ struct alignas(16) Pack {
 } // namespace
 
 template <class T>
-Vector<T> random_values(Index count, std::uint64_t seed) {
-  const Vector<T> values("bench::values", count);
+Vector<T> random_values(Index count, std::uint64_t seed, int offset) {
+  const Vector<T> values = misaligned<T>("bench::values", count, offset);
   Kokkos::parallel_for(
       "bench::values", over(count), KOKKOS_LAMBDA(Index i) {
         values(i) = static_cast<T>(static_cast<double>(random_bits(seed, i) >> 11) * 0x1p-52 - 1);
@@ -79,8 +94,8 @@ Vector<T> random_values(Index count, std::uint64_t seed) {
   return values;
 }
 
-RandomRuns random_runs(Index rows, Index mean_length, std::uint64_t seed) {
-  const Keys keys("bench::keys", rows);
+RandomRuns random_runs(Index rows, Index mean_length, std::uint64_t seed, int offset) {
+  const Keys keys = misaligned<std::int32_t>("bench::keys", rows, offset);
   Index count = 0;
   Kokkos::parallel_scan(
       "bench::keys", over(rows),
@@ -101,17 +116,44 @@ RandomRuns random_runs(Index rows, Index mean_length, std::uint64_t seed) {
   return {keys, offsets, count};
 }
 
+Offsets random_segments(Index rows, Index mean_length, Spread spread, std::uint64_t seed) {
+  const Index count = (rows + mean_length - 1) / mean_length;
+  const Vector<double> weight_before("bench::weights", count);
+  double total = 0;
+  Kokkos::parallel_scan(
+      "bench::weights", over(count),
+      KOKKOS_LAMBDA(Index i, double& sum, bool final) {
+        const double unit = static_cast<double>((random_bits(~seed, i) >> 11) + 1) * 0x1p-53;
+        if (final)
+          weight_before(i) = sum;
+        sum += spread == Spread::skewed               ? floor(pow(unit, -1 / 1.1))
+               : spread == Spread::even || unit < 0.1 ? 1
+                                                      : 0;
+      },
+      total);
+  const Offsets offsets("bench::offsets", count + 1);
+  const double scale = static_cast<double>(rows) / std::max(total, 1.0);
+  Kokkos::parallel_for(
+      "bench::offsets", over(count + 1), KOKKOS_LAMBDA(Index i) {
+        offsets(i) = i < count ? static_cast<Index>(weight_before(i) * scale) : rows;
+      });
+  return offsets;
+}
+
 double milliseconds(const Settings& settings, const std::function<void()>& call) {
   using Clock = std::chrono::steady_clock;
   const Exec exec;
   std::vector<double> times;
-  for (int repeat = 0; repeat <= settings.repeats; ++repeat) {
+  // A GPU is slower for some milliseconds after memory has been freed or allocated.
+  for (const auto warm = Clock::now() + std::chrono::milliseconds(30); Clock::now() < warm;) {
+    call();
     exec.fence();
+  }
+  for (int repeat = 0; repeat < settings.repeats; ++repeat) {
     const auto start = Clock::now();
     call();
     exec.fence();
-    if (repeat > 0)
-      times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
   }
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];
@@ -158,9 +200,35 @@ void ExpectedSums<T>::check_sums(const std::string& who, Index length,
 }
 
 template <class T>
+void ExpectedSums<T>::check_columns(const std::string& who, const Offsets& offsets, bool row_major,
+                                    const Vector<T>& sums) const {
+  const auto columns = static_cast<Index>(sums.size() / (offsets.size() - 1));
+  check_ranges(who, before_, {offsets, {}, 0, columns, row_major}, sums.size(), sums);
+}
+
+template <class T>
 void ExpectedSums<T>::check_scan(const std::string& who, const RandomRuns& runs,
                                  const Vector<T>& scanned) const {
   check_ranges(who, before_, {runs.offsets, runs.keys}, runs.keys.size(), scanned);
+}
+
+template <class T>
+void check_extrema(const Offsets& offsets, const Vector<T>& values, const Vector<T>& least,
+                   const Vector<T>& greatest) {
+  Index wrong = 0;
+  Kokkos::parallel_reduce(
+      "bench::check_extrema", over(least.size()),
+      KOKKOS_LAMBDA(Index i, Index & found) {
+        T low = values(offsets(i));
+        T high = low;
+        for (Index row = offsets(i); row < offsets(i + 1); ++row) {
+          low = values(row) < low ? values(row) : low;
+          high = values(row) > high ? values(row) : high;
+        }
+        found += least(i) == low && greatest(i) == high ? 0 : 1;
+      },
+      wrong);
+  require_none(wrong, "keyfold");
 }
 
 void check_run_keys(const std::string& who, const RandomRuns& runs, Index count, const Keys& keys) {
@@ -176,8 +244,12 @@ void check_run_keys(const std::string& who, const RandomRuns& runs, Index count,
   require_none(wrong, who);
 }
 
-template Vector<float> random_values<float>(Index, std::uint64_t);
-template Vector<double> random_values<double>(Index, std::uint64_t);
+template Vector<float> random_values<float>(Index, std::uint64_t, int);
+template Vector<double> random_values<double>(Index, std::uint64_t, int);
+template void check_extrema(const Offsets&, const Vector<float>&, const Vector<float>&,
+                            const Vector<float>&);
+template void check_extrema(const Offsets&, const Vector<double>&, const Vector<double>&,
+                            const Vector<double>&);
 template class ExpectedSums<float>;
 template class ExpectedSums<double>;
 

@@ -30,7 +30,7 @@ KOKKOS_INLINE_FUNCTION std::uint64_t random_bits(std::uint64_t seed, std::uint64
 
 /// Uniform in [-1, 1).
 template <class T>
-Vector<T> random_values(std::int64_t count, std::uint64_t seed);
+Vector<T> random_values(std::int64_t count, std::uint64_t seed, int offset = 0);
 
 struct RandomRuns {
   Keys keys;
@@ -39,9 +39,20 @@ struct RandomRuns {
 };
 
 /// Each row starts a run with probability 1 / `mean_length`, and 0 stands for one run.
-RandomRuns random_runs(std::int64_t rows, std::int64_t mean_length, std::uint64_t seed);
+RandomRuns random_runs(std::int64_t rows, std::int64_t mean_length, std::uint64_t seed,
+                       int offset = 0);
 
-/// The median time of a call, from an idle device to an idle device, after one to warm up.
+enum class Spread {
+  even,        ///< all of the same length
+  skewed,      ///< a Pareto distribution of shape 1.1: most are short, and a few hold most rows
+  mostly_empty ///< nine in ten have no rows
+};
+
+/// The offsets of segments that cover `rows`, with about this mean length.
+Offsets random_segments(std::int64_t rows, std::int64_t mean_length, Spread spread,
+                        std::uint64_t seed);
+
+/// The median time of a call, from an idle device to an idle device, after warming up.
 double milliseconds(const Settings& settings, const std::function<void()>& call);
 
 /// Bytes read plus bytes written in a millisecond: the better of a plain copy and a plain read.
@@ -57,11 +68,19 @@ public:
   /// Each throws if a result is wrong, then spoils the results for whoever writes them next.
   void check_sums(const std::string& who, const Offsets& offsets, const Vector<T>& sums) const;
   void check_sums(const std::string& who, std::int64_t length, const Vector<T>& sums) const;
+  /// Of a matrix whose columns, one after another, are the sequence.
+  void check_columns(const std::string& who, const Offsets& offsets, bool row_major,
+                     const Vector<T>& sums) const;
   void check_scan(const std::string& who, const RandomRuns& runs, const Vector<T>& scanned) const;
 
 private:
   Vector<double> before_;
 };
+
+/// Throws unless these are the extrema of each range of values.
+template <class T>
+void check_extrema(const Offsets& offsets, const Vector<T>& values, const Vector<T>& least,
+                   const Vector<T>& greatest);
 
 /// Throws unless `keys` starts with the key of each run, and then spoils them.
 void check_run_keys(const std::string& who, const RandomRuns& runs, std::int64_t count,

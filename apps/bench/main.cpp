@@ -8,8 +8,9 @@ int main(int argc, char** argv) {
   using namespace keyfold::bench;
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const std::vector<Suite> suites{
-      {"runs", bench_runs}, {"scans", bench_scans},   {"segments", bench_segments},
-      {"many", bench_many}, {"groups", bench_groups}, {"reproducible", bench_reproducible},
+      {"runs", bench_runs},       {"scans", bench_scans},     {"segments", bench_segments},
+      {"spreads", bench_spreads}, {"columns", bench_columns}, {"fused", bench_fused},
+      {"many", bench_many},       {"groups", bench_groups},   {"reproducible", bench_reproducible},
   };
   const Options options = parse_options(argc, argv, suites, std::int64_t{1} << (on_gpu ? 28 : 25));
   if (options.suites.empty())

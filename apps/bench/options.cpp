@@ -26,6 +26,8 @@ Options parse_options(int argc, char** argv, const std::vector<Suite>& suites, s
   app.add_option("--repeats", settings.repeats, "Timed calls")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("--offset", settings.offset, "Misalign keys and values by this many items")
+      ->check(CLI::NonNegativeNumber);
   app.add_option("--seed", settings.seed, "Of the data")->capture_default_str();
   try {
     app.parse(argc, argv);

@@ -11,6 +11,7 @@ struct Settings {
   int repeats = 9;
   std::vector<std::int64_t> lengths; ///< in place of each suite's own
   std::uint64_t seed = 1;
+  int offset = 0; ///< items by which keys and values lie past an aligned address
 
   std::vector<std::int64_t> lengths_or(const std::vector<std::int64_t>& usual) const {
     return lengths.empty() ? usual : lengths;

@@ -2,6 +2,7 @@
 
 #include "suites.hpp"
 
+#include "cases.hpp"
 #include "peers.hpp"
 #include "plain_sum.hpp"
 
@@ -12,22 +13,12 @@ namespace {
 
 const std::vector<std::int64_t> mean_lengths{1, 4, 16, 256, 65536, 0};
 
-template <class T>
-std::string case_name(std::int64_t length) {
-  return type_name<T> + (length == 0 ? ", all in one" : ", " + std::to_string(length));
-}
-
-template <class T>
-Vector<T> first_items(const Vector<T>& items, std::int64_t count) {
-  return Kokkos::subview(items, Kokkos::make_pair(std::int64_t{0}, count));
-}
-
 /// What the suites of runs, scans and segments have in common for one type.
 template <class T>
 struct Bench {
   const Settings& settings;
   Exec exec{};
-  Vector<T> values = random_values<T>(settings.rows, settings.seed);
+  Vector<T> values = random_values<T>(settings.rows, settings.seed, settings.offset);
   Vector<T> results{"bench::results", static_cast<std::size_t>(settings.rows)};
   ExpectedSums<T> expected{values};
 
@@ -35,7 +26,7 @@ struct Bench {
     const Keys run_keys("bench::run_keys", settings.rows);
     const Vector<int> count("bench::count", 1);
     for (const std::int64_t length : settings.lengths_or(mean_lengths)) {
-      const RandomRuns input = random_runs(settings.rows, length, settings.seed);
+      const RandomRuns input = random_runs(settings.rows, length, settings.seed, settings.offset);
       const Vector<T> sums = first_items(results, input.count);
 
       const double peer =
@@ -61,7 +52,7 @@ struct Bench {
 
   void scans(Table& table) const {
     for (const std::int64_t length : settings.lengths_or(mean_lengths)) {
-      const RandomRuns input = random_runs(settings.rows, length, settings.seed);
+      const RandomRuns input = random_runs(settings.rows, length, settings.seed, settings.offset);
       const auto checked = [&](const char* who, const std::function<void()>& call) {
         const double time = milliseconds(settings, call);
         expected.check_scan(who, input, results);
@@ -80,7 +71,7 @@ struct Bench {
 
   void segments(Table& table) const {
     for (const std::int64_t length : settings.lengths_or(mean_lengths)) {
-      const RandomRuns input = random_runs(settings.rows, length, settings.seed);
+      const RandomRuns input = random_runs(settings.rows, length, settings.seed, settings.offset);
       const Vector<T> sums = first_items(results, input.count);
       const auto checked = [&](const char* who, const std::function<void()>& call) {
         const double time = milliseconds(settings, call);
@@ -99,6 +90,43 @@ struct Bench {
     }
   }
 
+  void spreads(Table& table, double bandwidth) const {
+    for (const auto& [spread, name] :
+         {std::pair{Spread::even, ", even"}, std::pair{Spread::skewed, ", skewed"},
+          std::pair{Spread::mostly_empty, ", mostly empty"}}) {
+      for (const std::int64_t length : settings.lengths_or({16, 1000})) {
+        const Offsets offsets = random_segments(settings.rows, length > 0 ? length : settings.rows,
+                                                spread, settings.seed);
+        const auto plan = make_segments(exec, offsets);
+        const Vector<T> sums = first_items(results, plan.size());
+        const double time =
+            milliseconds(settings, [&] { reduce(exec, plan, values, sums, Sum{}); });
+        expected.check_sums("keyfold", offsets, sums);
+        table.add(case_name<T>(length) + name, {bytes_of(values, sums) / bandwidth, time});
+      }
+    }
+  }
+
+  template <class Layout>
+  void columns(Table& table, double bandwidth, std::int64_t width) const {
+    constexpr bool row_major = std::is_same_v<Layout, Kokkos::LayoutRight>;
+    const std::int64_t rows = settings.rows / width;
+    const Vector<T> used = first_items(values, rows * width);
+    const ExpectedSums<T> by_column(used, row_major ? rows : 0, width);
+    for (const std::int64_t length : settings.lengths_or({16, 4096})) {
+      const RandomRuns input = random_runs(rows, length, settings.seed);
+      const auto plan = find_runs(exec, input.keys);
+      const Vector<T> sums = first_items(results, plan.size() * width);
+      const Kokkos::View<const T**, Layout> matrix(used.data(), rows, width);
+      const Kokkos::View<T**, Layout> out(sums.data(), plan.size(), width);
+      const double time = milliseconds(settings, [&] { reduce(exec, plan, matrix, out, Sum{}); });
+      by_column.check_columns("keyfold", input.offsets, row_major, sums);
+      table.add(case_name<T>(length) + ", N x " + std::to_string(width) +
+                    (row_major ? ", right" : ", left"),
+                {bytes_of(used, sums) / bandwidth, time});
+    }
+  }
+
   template <class Layout>
   void many(Table& table, double bandwidth) const {
     constexpr bool contiguous = std::is_same_v<Layout, Kokkos::LayoutRight>;
@@ -113,9 +141,8 @@ struct Bench {
           settings, [&] { reduce_many(exec, matrix, sums, Sum{}, {.axis = 1}, workspace); });
       ExpectedSums<T>(first_items(values, vectors * length), contiguous ? 0 : length, vectors)
           .check_sums("keyfold", length, sums);
-      const double bytes = static_cast<double>(vectors * (length + 1) * sizeof(T));
       table.add(case_name<T>(length) + (contiguous ? ", contiguous" : ", interleaved"),
-                {bytes / bandwidth, time});
+                {bytes_of(matrix, sums) / bandwidth, time});
     }
   }
 };
@@ -159,11 +186,31 @@ void bench_segments(const Settings& settings) {
   table.finish();
 }
 
+void bench_spreads(const Settings& settings) {
+  const double bandwidth = measure_bandwidth(settings);
+  Table table = against_bandwidth("Segments, plan reused, by mean length", bandwidth);
+  Bench<float>{settings}.spreads(table, bandwidth);
+  Bench<double>{settings}.spreads(table, bandwidth);
+  table.finish();
+}
+
+void bench_columns(const Settings& settings) {
+  const double bandwidth = measure_bandwidth(settings);
+  Table table = against_bandwidth("Several columns, plan reused, by mean run length", bandwidth);
+  const auto all_shapes = [&](const auto& bench) {
+    for (const std::int64_t width : {3, 64}) {
+      bench.template columns<Kokkos::LayoutRight>(table, bandwidth, std::min(width, settings.rows));
+      bench.template columns<Kokkos::LayoutLeft>(table, bandwidth, std::min(width, settings.rows));
+    }
+  };
+  all_shapes(Bench<float>{settings});
+  all_shapes(Bench<double>{settings});
+  table.finish();
+}
+
 void bench_many(const Settings& settings) {
   const double bandwidth = measure_bandwidth(settings);
-  Table table("Many vectors, by length, against " + std::to_string(std::lround(bandwidth / 1e6)) +
-                  " GB/s",
-              {"At that bandwidth", "keyfold"}, {{"Ratio", 0, 1}});
+  Table table = against_bandwidth("Many vectors, by length", bandwidth);
   const auto both_layouts = [&](const auto& bench) {
     bench.template many<Kokkos::LayoutRight>(table, bandwidth);
     bench.template many<Kokkos::LayoutLeft>(table, bandwidth);

@@ -8,6 +8,9 @@ namespace keyfold::bench {
 void bench_runs(const Settings& settings);
 void bench_scans(const Settings& settings);
 void bench_segments(const Settings& settings);
+void bench_spreads(const Settings& settings);
+void bench_columns(const Settings& settings);
+void bench_fused(const Settings& settings);
 void bench_many(const Settings& settings);
 void bench_groups(const Settings& settings);
 void bench_reproducible(const Settings& settings);

@@ -95,7 +95,7 @@ public:
         copy(order.offsets, plan.offsets);
       else if (size() > 0)
         detail::gather_first_rows(plan.exec, order.grouping.cuts, order.grouping.rows + 1,
-                                  detail::RowNumbers{}, plan.offsets.data());
+                                  detail::RowNumbers{}, size() + 1, plan.offsets.data());
       else
         detail::fill(plan.exec, plan.offsets.data(), 1, std::int64_t{0});
       detail::fence(plan.exec, "keyfold::groups::offsets");

@@ -59,7 +59,8 @@ requires(detail::rank_of<Keys> == 1) auto reduce_by_key(const Exec& exec, const 
   using KeysView = typename Runs<detail::item_of<Keys>, Exec>::keys_view;
   const auto run_keys = detail::allocate<KeysView>(exec, "keyfold::runs::keys", grouping.groups);
   const auto results = detail::allocate_reduced<Op>(exec, input, grouping.groups);
-  detail::gather_first_rows(exec, grouping.cuts, grouping.rows, key.lines, run_keys.data());
+  detail::gather_first_rows(exec, grouping.cuts, grouping.rows, key.lines, grouping.groups,
+                            run_keys.data());
   detail::reduce_groups(
       exec, detail::prepare_reduce(input, grouping, grouping.groups, results, op, false), grouping);
   return Keyed<KeysView, std::remove_const_t<decltype(results)>>{run_keys, results};

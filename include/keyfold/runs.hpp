@@ -46,7 +46,7 @@ public:
         detail::group_runs(exec, lines, rows, plan.equal, plan.grouping.workspace);
     detail::resize_within(plan.key_storage, plan.keys, exec, "keyfold::runs::keys",
                           grouping.groups);
-    detail::gather_first_rows(exec, grouping.cuts, rows, lines, plan.keys.data());
+    detail::gather_first_rows(exec, grouping.cuts, rows, lines, grouping.groups, plan.keys.data());
     plan.grouping = grouping;
   }
 
@@ -67,7 +67,7 @@ public:
                             size() + 1);
       if (rows() > 0)
         detail::gather_first_rows(plan.exec, plan.grouping.cuts, rows() + 1, detail::RowNumbers{},
-                                  plan.offsets.data());
+                                  size() + 1, plan.offsets.data());
       else
         Kokkos::deep_copy(plan.exec, plan.offsets, 0);
       detail::fence(plan.exec, "keyfold::runs::offsets");

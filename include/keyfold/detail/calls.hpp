@@ -134,7 +134,7 @@ struct FillEmptyGroups {
 
 template <class Exec, class Pass>
 void fill_empty_groups(const Exec& exec, const Pass& pass, std::int64_t first, std::int64_t count) {
-  launch_range("keyfold::reduce::empty_groups", exec, count * pass.shape.lines,
+  launch_light("keyfold::reduce::empty_groups", exec, count * pass.shape.lines,
                FillEmptyGroups<decltype(pass.op), decltype(pass.output.out)>{
                    pass.op, pass.output, pass.shape, pass.adjacent, first, count});
 }
@@ -142,9 +142,17 @@ void fill_empty_groups(const Exec& exec, const Pass& pass, std::int64_t first, s
 template <class Exec, class Pass>
 void reduce_groups(const Exec& exec, const Pass& pass, const Grouping& grouping,
                    const Edges<typename Pass::State>& edges = {}) {
+  const std::int64_t empty = grouping.groups - grouping.pieces;
+  if (empty > grouping.pieces && !pass.output.accumulate) {
+    // It costs less to fill all groups than to look up the empty ones.
+    Pass all = pass;
+    all.output.slots = nullptr;
+    fill_empty_groups(exec, all, pass.output.foreign, grouping.groups - pass.output.foreign);
+  } else {
+    fill_empty_groups(exec, pass, grouping.pieces, empty);
+  }
   if (grouping.pieces > 0 || edges.any())
     reduce_pass(exec, pass, grouping.workspace, edges);
-  fill_empty_groups(exec, pass, grouping.pieces, grouping.groups - grouping.pieces);
 }
 
 template <class Exec, class Pass>

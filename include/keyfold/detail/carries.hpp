@@ -18,12 +18,41 @@ struct Edges {
   bool any() const { return incoming != nullptr || head != nullptr || tail != nullptr; }
 };
 
+/// How the carries of the lines are shared out. A line with more than one team can take at once has
+/// them joined in chunks, whose totals are found first.
+struct JoinSchedule {
+  int columns;
+  std::int64_t chunk_spans;
+  std::int64_t chunks;
+};
+
+template <class Exec, class State>
+inline constexpr int join_threads = threads_for(tuning<Exec>.join_team_size,
+                                                2 * sizeof(Tail<State>));
+
+template <class Exec, class Pass>
+JoinSchedule schedule_join(const Exec& exec, const Pass& pass) {
+  const int threads = team_size_on(exec, join_threads<Exec, typename Pass::State>);
+  const std::int64_t chunk_spans = std::int64_t{tuning<Exec>.join_share} * threads;
+  return {lesser(power_of_two_within(chunk_spans / pass.schedule.spans),
+                 lesser(tuning<Exec>.most_columns, threads & -threads)),
+          chunk_spans, divide_up(pass.schedule.spans, chunk_spans)};
+}
+
+/// The totals of the chunks lie after the carries of all spans.
+template <class Exec, class Pass>
+std::int64_t carries_per_line(const Exec& exec, const Pass& pass) {
+  const std::int64_t chunks = schedule_join(exec, pass).chunks;
+  return pass.schedule.spans + (chunks > 1 ? chunks : 0);
+}
+
 /// Scans the tails of the spans. If `Reducing`, completes the first piece of each span with what
 /// flows in; otherwise stores that for the scan of the span.
 template <class Exec, class Pass, bool Reducing>
 struct JoinCarries {
   using State = typename Pass::State;
-  static constexpr int threads = threads_for(tuning<Exec>.join_team_size, 2 * sizeof(Tail<State>));
+  using Join = JoinTails<decltype(Pass::op)>;
+  static constexpr int threads = join_threads<Exec, State>;
 
   struct Scratch {
     Tail<State>* tails;
@@ -33,37 +62,61 @@ struct JoinCarries {
 
   Pass pass;
   Edges<State> edges;
-  int columns;
+  JoinSchedule schedule;
+  bool totals_only;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, const Scratch& scratch,
                                   std::int64_t task) const {
-    const Seat<threads, true> seat(team, columns);
-    const JoinTails<decltype(pass.op)> join{pass.op};
-    const std::int64_t line = task * columns + seat.column();
+    const Seat<threads, true> seat(team, schedule.columns);
+    const Join join{pass.op};
+    const std::int64_t chunk = task % schedule.chunks;
+    const std::int64_t line = task / schedule.chunks * schedule.columns + seat.column();
     const bool has_line = line < pass.shape.lines;
-    const std::int64_t share = divide_up(pass.schedule.spans, seat.slots());
-    const std::int64_t begin = seat.slot() * share;
-    const std::int64_t end = has_line ? lesser(begin + share, pass.schedule.spans) : 0;
+    Carry<State>* const totals =
+        &pass.carry(pass.shape.lines, 0) + (has_line ? line * schedule.chunks : 0);
 
-    auto tail = join.identity();
-    if (has_line && seat.slot() == 0 && edges.incoming != nullptr)
-      tail.state = edges.incoming[line].state;
-    const auto incoming = tail;
-    for (std::int64_t span = begin; span < end; ++span)
-      tail = join.combine(tail, tail_of(pass.carry(line, span)));
+    Tail<State> earlier = join.identity();
+    if (has_line && edges.incoming != nullptr && !totals_only)
+      earlier.state = edges.incoming[line].state;
 
-    const auto prefix = team_scan(team, seat, join, tail, scratch.tails);
-    if (has_line && seat.slot() == 0 && edges.tail != nullptr)
-      edges.tail[line] = prefix.total;
+    // First over the totals of the earlier chunks, if there are any, and then over this one's
+    // spans.
+    for (bool own = totals_only || chunk == 0;; own = true) {
+      Carry<State>* const carries =
+          own ? &pass.carry(has_line ? line : 0, chunk * schedule.chunk_spans) : totals;
+      const std::int64_t count =
+          own ? lesser(schedule.chunk_spans, pass.schedule.spans - chunk * schedule.chunk_spans)
+              : chunk;
+      const std::int64_t share = divide_up(count, seat.slots());
+      const std::int64_t begin = seat.slot() * share;
+      const std::int64_t end = has_line ? lesser(begin + share, count) : 0;
 
-    tail = seat.slot() == 0 ? incoming : prefix.before;
-    for (std::int64_t span = begin; span < end; ++span) {
-      const auto next = join.combine(tail, tail_of(pass.carry(line, span)));
-      deliver(line, pass.carry(line, span), tail.state);
-      tail = next;
+      Tail<State> tail = join.identity();
+      for (std::int64_t i = begin; i < end; ++i)
+        tail = join.combine(tail, tail_of(carries[i]));
+      const auto prefix = team_scan(team, seat, join, tail, scratch.tails);
+
+      tail = join.combine(earlier, prefix.before);
+      for (std::int64_t i = begin; i < end && own && !totals_only; ++i) {
+        const auto next = join.combine(tail, tail_of(carries[i]));
+        deliver(line, carries[i], tail.state);
+        tail = next;
+      }
+      earlier = join.combine(earlier, prefix.total);
+      team.team_barrier();
+      if (own)
+        break;
     }
-    team.team_barrier();
+
+    if (!has_line || seat.slot() > 0)
+      return;
+    if (totals_only) {
+      totals[chunk].tail = earlier.state;
+      totals[chunk].piece = earlier.cut ? 0 : -1;
+    } else if (edges.tail != nullptr && chunk + 1 == schedule.chunks) {
+      edges.tail[line] = earlier;
+    }
   }
 
   KOKKOS_FUNCTION static Tail<State> tail_of(const Carry<State>& carry) {
@@ -86,11 +139,11 @@ struct JoinCarries {
 template <bool Reducing, class Exec, class Pass>
 void join_carries(const Exec& exec, const Pass& pass, const Edges<typename Pass::State>& edges) {
   using Kernel = JoinCarries<Exec, Pass, Reducing>;
-  const int threads = team_size_on(exec, Kernel::threads);
-  const int columns = lesser(power_of_two_within(4 * threads / pass.schedule.spans),
-                             lesser(tuning<Exec>.most_columns, threads & -threads));
-  launch_teams("keyfold::carries::join", exec, divide_up(pass.shape.lines, columns),
-               Kernel{pass, edges, columns});
+  const JoinSchedule schedule = schedule_join(exec, pass);
+  const std::int64_t tasks = divide_up(pass.shape.lines, schedule.columns) * schedule.chunks;
+  if (schedule.chunks > 1)
+    launch_teams("keyfold::carries::total", exec, tasks, Kernel{pass, edges, schedule, true});
+  launch_teams("keyfold::carries::join", exec, tasks, Kernel{pass, edges, schedule, false});
 }
 
 } // namespace keyfold::detail

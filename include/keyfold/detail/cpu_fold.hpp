@@ -143,9 +143,10 @@ struct CpuTileSize {
   /// A batch costs much to begin and end, which is worth a larger and seldom filled staging area.
   static constexpr int staging_bytes = tuning<Exec>.staging_bytes * (Batched<Op> ? 4 : 1);
   static constexpr int rows = greater(
-      word_rows, power_of_two_within(lesser<std::int64_t>(
-                     1024, lesser(tuning<Exec>.thread_bytes / sizeof(typename Op::Value),
-                                  staging_bytes / sizeof(typename Op::State)))));
+      word_rows,
+      power_of_two_within(lesser<std::int64_t>(
+          tuning<Exec>.tile_rows, lesser(tuning<Exec>.thread_bytes / sizeof(typename Op::Value),
+                                         staging_bytes / sizeof(typename Op::State)))));
   static constexpr int columns =
       greater<int>(1, lesser<int>(tuning<Exec>.most_columns,
                                   tuning<Exec>.staging_bytes / sizeof(typename Op::State)));

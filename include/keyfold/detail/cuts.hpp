@@ -32,6 +32,11 @@ struct Cuts {
 
   bool differ_by_line() const { return limits != nullptr || words_per_line > 0; }
 
+  /// Whether it is plain that, in every line, each row below `row` is in a piece.
+  KOKKOS_FORCEINLINE_FUNCTION bool all_live_below(std::int64_t row) const {
+    return live == nullptr && limits == nullptr && row <= live_rows;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Cuts of_line(std::int64_t line) const {
     Cuts cuts = *this;
     cuts.ends += line * words_per_line;
@@ -65,6 +70,23 @@ struct Cuts {
     for (std::int64_t from = row / block_rows * block_rows; from < row; from += word_rows)
       pieces += count_set(ends[from / word_rows] & first_bits(row - from));
     return pieces;
+  }
+
+  /// Where a piece ends, by `ends` and `counts`. There must be such a piece.
+  KOKKOS_FUNCTION std::int64_t last_row_of(std::int64_t piece) const {
+    std::int64_t block = 0;
+    for (std::int64_t past = flagged_rows / block_rows + 1; past - block > 1;) {
+      const std::int64_t middle = (block + past) / 2;
+      (counts[middle] <= piece ? block : past) = middle;
+    }
+    const Word* word = ends + block * block_words;
+    int skipped = static_cast<int>(piece - counts[block]);
+    for (; count_set(*word) <= skipped; ++word)
+      skipped -= count_set(*word);
+    Word flags = *word;
+    for (; skipped > 0; --skipped)
+      flags &= flags - 1;
+    return (word - ends) * word_rows + first_set(flags);
   }
 
 private:

@@ -3,7 +3,7 @@
 // From keys to cuts: the only kernels that read a key.
 
 #include <keyfold/detail/cuts.hpp>
-#include <keyfold/detail/lines.hpp>
+#include <keyfold/detail/pack.hpp>
 #include <keyfold/detail/team.hpp>
 
 #include <bit>
@@ -38,6 +38,8 @@ template <class Exec, class Keys, class Equal>
 struct FlagRuns {
   static constexpr int threads = tuning<Exec>.team_size;
   static constexpr int padded_word = word_rows / sizeof(Word) + 1; // 32 flag bytes and a gap
+  static constexpr bool takes_quads = threads != 1 && items_per_pack<typename Keys::Item> > 1;
+  using Quad = Pack<typename Keys::Item, takes_quads ? 4 : 1>;
 
   struct Scratch {
     Word* flags;
@@ -62,7 +64,9 @@ struct FlagRuns {
     const bool is_last = begin + block_rows >= rows;
     auto* const bytes = reinterpret_cast<unsigned char*>(scratch.flags);
     if (!is_last) {
-      if (const auto* packed = keys.packed(); packed != nullptr)
+      if (const auto* quads = Quad::from(keys, begin); quads != nullptr && takes_quads)
+        compare_quads(seat, scratch, quads);
+      else if (const auto* packed = keys.packed(); packed != nullptr)
         compare(seat, bytes, [first = packed + begin](int row) { return first[row]; });
       else
         compare(seat, bytes, [&](int row) { return keys.load(begin + row); });
@@ -95,6 +99,34 @@ struct FlagRuns {
         if (const unsigned row = sweep * seat.threads() + seat.rank();
             threads > 0 || row < block_rows)
           bytes[row + row / word_rows * sizeof(Word)] = !equal(key(row), key(row + 1));
+    }
+  }
+
+  /// The same bytes, four at a time, with a thread's loads all begun before it waits for one.
+  KOKKOS_FORCEINLINE_FUNCTION void compare_quads(const Seat<threads, false>& seat,
+                                                 const Scratch& scratch, const Quad* quads) const {
+    if constexpr (takes_quads) {
+      constexpr int ahead =
+          threads == 0 ? 1 : lesser<int>(block_rows / 4 / threads, 128 / sizeof(Quad));
+      for (unsigned first = seat.rank(); first < block_rows / 4; first += ahead * seat.threads()) {
+        Quad loaded[ahead];
+        typename Keys::Item after[ahead];
+        KEYFOLD_UNROLL(ahead)
+        for (int i = 0; i < ahead; ++i) {
+          loaded[i] = quads[first + i * seat.threads()];
+          after[i] =
+              *reinterpret_cast<const typename Keys::Item*>(quads + first + i * seat.threads() + 1);
+        }
+        KEYFOLD_UNROLL(ahead)
+        for (int i = 0; i < ahead; ++i) {
+          const auto& keys = loaded[i].items;
+          Word bytes = 0;
+          for (int row = 0; row < 4; ++row)
+            bytes |= equal(keys[row], row < 3 ? keys[row + 1] : after[i]) ? 0 : Word{1} << 8 * row;
+          const unsigned quad = first + i * seat.threads();
+          scratch.flags[quad + quad / (padded_word - 1)] = bytes;
+        }
+      }
     }
   }
 

@@ -53,10 +53,15 @@ struct GatherFirstRows {
       } else {
         // List the rows in scratch, so that the team reads and writes them in order.
         const auto runs = team_scan(team, seat, AddCounts{}, count_set(ends), scratch.counts);
-        for (int run = runs.before; ends != 0; ends &= ends - 1)
+        const bool all_rows = runs.total == seat.threads() * word_rows;
+        for (int run = runs.before; ends != 0 && !all_rows; ends &= ends - 1)
           scratch.rows[cell(run++)] = seat.rank() * word_rows + first_set(ends) + 1;
         team.team_barrier();
-        copy_listed(seat, scratch, items, begin, runs.total, next);
+        if (all_rows)
+          copy_rows(seat, items, begin, runs.total, next, [](int run) { return run + 1; });
+        else
+          copy_rows(seat, items, begin, runs.total, next,
+                    [&](int run) { return scratch.rows[cell(run)]; });
         next += runs.total;
         team.team_barrier();
       }
@@ -67,17 +72,17 @@ struct GatherFirstRows {
     return run + run / word_rows * 2;
   }
 
-  template <class Items>
-  KOKKOS_FORCEINLINE_FUNCTION static void copy_listed(const Seat<threads, false>& seat,
-                                                      const Scratch& scratch, const Items& items,
-                                                      std::int64_t begin, int count, Item* to) {
+  template <class Items, class RowOf>
+  KOKKOS_FORCEINLINE_FUNCTION static void copy_rows(const Seat<threads, false>& seat,
+                                                    const Items& items, std::int64_t begin,
+                                                    int count, Item* to, RowOf row_of) {
     constexpr int ahead = 8;
     for (int first = seat.rank(); first < count; first += ahead * seat.threads()) {
       Item loaded[ahead] = {};
       KEYFOLD_UNROLL(ahead)
       for (int i = 0; i < ahead; ++i)
         if (const int run = first + i * seat.threads(); run < count)
-          loaded[i] = items.load(begin + scratch.rows[cell(run)]);
+          loaded[i] = items.load(begin + row_of(run));
       KEYFOLD_UNROLL(ahead)
       for (int i = 0; i < ahead; ++i)
         if (const int run = first + i * seat.threads(); run < count)
@@ -86,10 +91,25 @@ struct GatherFirstRows {
   }
 };
 
-/// Copies the item of row 0, and of each row below `rows` that follows an end.
+/// The same for long runs: each thread searches for the start of one.
+template <class Source, class Item>
+struct SeekFirstRows {
+  Cuts cuts;
+  Source source;
+  Item* out;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t run) const {
+    out[run] = source.at({}).load(run == 0 ? 0 : cuts.last_row_of(run - 1) + 1);
+  }
+};
+
+/// Copies the item of row 0, and of each row below `rows` that follows an end: `count` in all.
 template <class Exec, class Source, class Item>
 void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Source& source,
-                       Item* out) {
+                       std::int64_t count, Item* out) {
+  if (count <= rows / tuning<Exec>.long_run)
+    return launch_range("keyfold::runs::seek", exec, count,
+                        SeekFirstRows<Source, Item>{cuts, source, out});
   cuts.flagged_rows = rows - 1;
   launch_teams("keyfold::runs::gather", exec, divide_up(rows, block_rows),
                GatherFirstRows<Exec, Source, Item>{cuts, source, out});

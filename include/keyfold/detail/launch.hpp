@@ -71,6 +71,13 @@ struct TeamLaunch {
   }
 };
 
+/// How many teams a kernel wants on each multiprocessor, which bounds its registers; 0: any number.
+template <class Kernel>
+inline constexpr int resident_teams = 0;
+template <class Kernel>
+requires(Kernel::resident_teams >
+         0) inline constexpr int resident_teams<Kernel> = Kernel::resident_teams;
+
 /// Calls `kernel(team, scratch, task)` for each task, on teams of `Kernel::threads`.
 template <class Exec, class Kernel>
 void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const Kernel& kernel) {
@@ -78,7 +85,8 @@ void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const
   ScratchArena arena;
   scratch_of(kernel, arena, threads);
 
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Kernel::threads>>;
+  using Policy =
+      Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Kernel::threads, resident_teams<Kernel>>>;
   constexpr std::int64_t largest_league = 1 << 30; // it is an `int`
   // On a CPU both levels are the same memory, and the second has room for large states.
   constexpr int level = is_cpu<Exec> ? 1 : 0;
@@ -106,6 +114,37 @@ template <class Exec, class Kernel>
 void launch_range(const char* label, const Exec& exec, std::int64_t count, const Kernel& kernel) {
   if (count > 0)
     Kokkos::parallel_for(label, range_policy(exec, count), kernel);
+}
+
+/// Deals items out to tasks, `Each` to a task, so that neighbouring tasks get neighbouring items.
+template <int Each>
+struct Deal {
+  static constexpr std::int64_t hands = Each > 1 ? 128 : 1;
+
+  static std::int64_t tasks(std::int64_t items) { return divide_up(items, hands * Each) * hands; }
+  KOKKOS_FORCEINLINE_FUNCTION static std::int64_t item(std::uint64_t task, int turn) {
+    return (task / hands * Each + turn) * hands + task % hands;
+  }
+};
+
+template <class Kernel, int Each>
+struct SeveralEach {
+  Kernel kernel;
+  std::int64_t count;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t task) const {
+    KEYFOLD_UNROLL(1)
+    for (int turn = 0; turn < Each; ++turn)
+      if (const std::int64_t i = Deal<Each>::item(task, turn); i < count)
+        kernel(i);
+  }
+};
+
+/// `launch_range` for a kernel that does less for an item than a GPU does to start a thread.
+template <class Exec, class Kernel>
+void launch_light(const char* label, const Exec& exec, std::int64_t count, const Kernel& kernel) {
+  constexpr int each = is_cpu<Exec> ? 1 : 8;
+  launch_range(label, exec, Deal<each>::tasks(count), SeveralEach<Kernel, each>{kernel, count});
 }
 
 } // namespace keyfold::detail

@@ -35,8 +35,12 @@ template <class Kernels, class Exec, class Pass>
 void schedule_pass(const Exec& exec, Pass& pass, bool has_edges, const Workspace& workspace,
                    int teams = tuning<Exec>.teams) {
   using Size = typename Kernels::OneLine::Size;
-  Workload work{
-      .shape = pass.shape, .adjacent = pass.adjacent, .needs_spans = has_edges, .teams = teams};
+  Workload work{.shape = pass.shape,
+                .adjacent = pass.adjacent,
+                .needs_spans = has_edges,
+                .teams = teams,
+                .most_carries = tuning<Exec>.carry_bytes /
+                                static_cast<std::int64_t>(sizeof(Carry<typename Pass::State>))};
   if constexpr (tuning<Exec>.team_tiles) {
     work.threads = team_size_on(exec, Size::threads);
     work.tile_items = work.threads * Size::stretch;
@@ -46,9 +50,12 @@ void schedule_pass(const Exec& exec, Pass& pass, bool has_edges, const Workspace
     work.most_columns = Size::columns;
   }
   pass.schedule = make_schedule(tuning<Exec>, work);
-  if (pass.schedule.spans > 1 || has_edges)
-    pass.carries = reserve<Carry<typename Pass::State>>(workspace, Buffer::carries, exec,
-                                                        pass.shape.lines * pass.schedule.spans);
+  const bool spans_are_closed =
+      pass.schedule.spans == 1 ||
+      (pass.cuts.ends == nullptr && pass.schedule.span_rows % pass.cuts.period == 0);
+  if (!spans_are_closed || has_edges)
+    pass.carries = reserve<Carry<typename Pass::State>>(
+        workspace, Buffer::carries, exec, pass.shape.lines * carries_per_line(exec, pass));
 }
 
 template <class Kernels, class Exec, class Pass, class... Step>
@@ -86,9 +93,10 @@ void reduce_pass(const Exec& exec, Pass pass, const Workspace& workspace,
   if (!edges.any())
     concatenate_lines<Exec>(pass, pass.output.out, 1);
   schedule_pass<Kernels>(exec, pass, edges.any(), workspace);
+  using Short = ReduceShortLines<Exec, Pass>;
   if (pass.schedule.method == Method::thread_per_line)
-    return launch_range("keyfold::reduce::lines", exec, pass.shape.lines,
-                        ReduceShortLines<Pass>{pass});
+    return launch_range("keyfold::reduce::lines", exec, Short::Dealt::tasks(pass.shape.lines),
+                        Short{pass});
   launch_spans<Kernels>("keyfold::reduce::spans", exec, pass);
   if (pass.carries != nullptr)
     join_carries<true>(exec, pass, edges);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/batch.hpp>
 #include <keyfold/detail/tile.hpp>
 
 namespace keyfold::detail {
@@ -12,26 +13,42 @@ struct ReduceTiles {
   using Op = decltype(Pass::op);
   using Value = typename Op::Value;
   using State = typename Op::State;
-  using Size = TileSize<Exec, Value, State>;
-  using Walker = TileWalker<Size, Wide>;
+  using Batch = Batching<Op>;
+  struct Cell {
+    Value value;
+  };
+  using Size = TileSize<Exec, Cell, State, Wide>;
+  using Walker = TileWalker<Size>;
   static constexpr int threads = Size::threads;
-  static constexpr int stretch = Size::stretch;
+  static constexpr int resident_teams = Size::resident_teams;
 
-  /// Staged states for each thread. Tiles with more pieces than that take several rounds.
-  static constexpr int staged_each = power_of_two_within(
-      lesser<int>(stretch, tuning<Exec>.staging_bytes / (greater(threads, 1) * sizeof(State))));
+  /// States of the values' own type are staged over them, and then all pieces of a tile fit.
+  /// Others have room of their own, and a tile with more pieces than that holds takes several
+  /// rounds.
+  static constexpr bool stages_in_place =
+      !Wide && std::is_same_v<State, Value> && Size::unrolled == Size::stretch;
+  static constexpr int staged_each =
+      stages_in_place ? Size::stretch
+                      : power_of_two_within(lesser<int>(
+                            Size::stretch / 2, tuning<Exec>.staging_bytes / sizeof(State)));
   static constexpr int staged_stretch = sizeof(State) <= 4 ? 32 : 16;
+  using Stretch =
+      std::conditional_t<stages_in_place, typename Walker::HeldStretch, typename Walker::Stretch>;
+
+  /// Where a team scan is dear and order is free, each thread sums up its own uncut stretches.
+  static constexpr bool defers_scans = Op::commutative && sizeof(State) > 16;
 
   struct Scratch {
-    Value* values;
+    typename Walker::Cells* cells;
     State* staged;
     Tail<State>* tails;
     int* counts;
 
     KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
-        : values(arena.take<Value>(Size::cells(team_size))),
-          staged(
-              arena.take<State>(team_size * staged_each * (staged_stretch + 1) / staged_stretch)),
+        : cells(arena.take<typename Walker::Cells>(Size::packs(team_size))),
+          staged(stages_in_place ? reinterpret_cast<State*>(cells)
+                                 : arena.take<State>(team_size * staged_each *
+                                                     (staged_stretch + 1) / staged_stretch)),
           tails(arena.take<Tail<State>>(scan_items<Exec, Wide>(team_size))),
           counts(arena.take<int>(scan_items<Exec, Wide>(team_size))) {}
   };
@@ -41,54 +58,79 @@ struct ReduceTiles {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const Scratch& scratch,
                                               std::int64_t task) const {
-    const Walker walker(team, pass, task);
+    const Walker walker(team, pass, task, scratch.cells);
     const auto& seat = walker.seat;
     const JoinTails<Op> join{pass.op};
     const auto values = pass.values.at(walker.position);
     const int capacity = seat.slots() * staged_each;
 
-    const std::int64_t first_piece = walker.cuts.pieces_before(walker.span.begin);
-    std::int64_t piece = first_piece;
-    auto span_tail = join.identity();
+    const std::int64_t first_piece = pass.cuts.pieces_before(walker.span.begin);
+    int piece = 0;
+    State span_tail = pass.op.identity();
+    State deferred = pass.op.identity();
+    bool has_deferred = false;
 
-    for (std::int64_t tile = walker.span.begin; tile < walker.span.end;
-         tile += walker.tile_rows()) {
-      const Word ends = walker.own_ends(tile);
-      const Word live = walker.own_live(tile);
-      walker.load(values, tile,
-                  [&](int cell, const Value& value) { scratch.values[cell] = value; });
-      const auto pieces = team_scan(team, seat, AddCounts{}, count_set(ends), scratch.counts);
+    for (int tile = 0; tile < walker.span_rows(); tile += walker.tile_rows()) {
+      const Flags flags = walker.load(values, tile);
+      const auto pieces = team_scan(team, seat, AddCounts{}, count_set(flags.ends), scratch.counts);
+      const Stretch own(walker.own_stretch());
 
-      State earlier = pass.op.identity();
-      for (int done = 0; done == 0 || done < pieces.total; done += capacity) {
-        const int place = pieces.before - done;
-        if (done > 0)
+      if constexpr (defers_scans) {
+        if (pieces.total == 0 && pass.cuts.all_live_below(walker.span.end) &&
+            tile + walker.tile_rows() < walker.span_rows()) {
+          deferred = pass.op.combine(deferred, fold_uncut_stretch(walker, tile, own));
+          has_deferred = true;
           team.team_barrier();
-        Tail<State> tail{pass.op.identity(), ends != 0};
-        if (done == 0 || (place < capacity && place + count_set(ends) > 0))
-          tail.state = fold_stretch(walker, scratch, tile, ends, live, place, capacity);
+          continue;
+        }
+        if (has_deferred) {
+          const auto tails =
+              team_scan(team, seat, join, Tail<State>{deferred, false}, scratch.tails);
+          span_tail = pass.op.combine(span_tail, tails.total.state);
+          deferred = pass.op.identity();
+          has_deferred = false;
+          team.team_barrier();
+        }
+      }
+
+      State earlier = span_tail;
+      for (int done = 0; done == 0 || (!stages_in_place && done < pieces.total); done += capacity) {
+        const int place = pieces.before - done;
+        if (done > 0 || stages_in_place)
+          team.team_barrier();
+        Tail<State> tail{pass.op.identity(), flags.ends != 0};
+        if (pieces.total == 0 && Walker::all_live(flags))
+          tail.state = fold_uncut_stretch(walker, tile, own);
+        else if (stages_in_place && Walker::all_live(flags)) // the usual case, with one test less
+          tail.state =
+              fold_stretch(walker, scratch, tile, own, {flags.ends, full_word}, place, capacity);
+        else if (done == 0 || (place < capacity && place + count_set(flags.ends) > 0))
+          tail.state = fold_stretch(walker, scratch, tile, own, flags, place, capacity);
         if (done == 0) {
           const auto tails = team_scan(team, seat, join, tail, scratch.tails);
-          earlier = join.combine(span_tail, tails.before).state;
-          span_tail = join.combine(span_tail, tails.total);
+          earlier = join.combine({span_tail, false}, tails.before).state;
+          span_tail = join.combine({span_tail, false}, tails.total).state;
           if (pieces.total == 0)
             break;
         }
-        if (ends != 0 && 0 <= place && place < capacity) {
+        if (flags.ends != 0 && 0 <= place && place < capacity) {
           State& first = staged(walker, scratch, place);
           first = pass.op.combine(earlier, first);
         }
         team.team_barrier();
-        write_staged(walker, scratch, piece + done, lesser(pieces.total - done, capacity),
-                     pass.carries != nullptr && piece + done == first_piece);
+        write_staged(walker, scratch, first_piece + (piece + done),
+                     lesser(pieces.total - done, capacity),
+                     pass.carries != nullptr && piece + done == 0);
       }
+      if (stages_in_place && pieces.total > 0)
+        team.team_barrier();
       piece += pieces.total;
     }
 
     if (pass.carries != nullptr && walker.has_line && seat.slot() == 0) {
       auto& carry = pass.carry(walker.line, walker.span.index);
-      carry.tail = span_tail.state;
-      carry.piece = span_tail.cut ? first_piece : -1;
+      carry.tail = span_tail;
+      carry.piece = piece > 0 ? first_piece : -1;
     }
     team.team_barrier();
   }
@@ -98,25 +140,34 @@ struct ReduceTiles {
     return scratch.staged[walker.seat.template cell<staged_stretch>(place)];
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION State fold_uncut_stretch(const Walker& walker, int tile,
+                                                       const Stretch& own) const {
+    const RowIndex row(pass, walker.span.begin + walker.own_row(tile));
+    auto batch = Batch::begin(pass.op);
+    Walker::for_each_cell(own, [&](int i, const Cell& cell) {
+      Batch::add(pass.op, batch, cell.value, row.get() + i);
+    });
+    return Batch::end(pass.op, batch);
+  }
+
   /// Stages this thread's pieces from `place` on, as far as they fit, and returns its tail.
   KOKKOS_FORCEINLINE_FUNCTION State fold_stretch(const Walker& walker, const Scratch& scratch,
-                                                 std::int64_t tile, Word ends, Word live, int place,
-                                                 int capacity) const {
-    RowIndex row(walker.cuts, pass.first_row, walker.own_row(tile));
-    State state = pass.op.identity();
-    KEYFOLD_UNROLL(Size::unrolled)
-    for (int i = 0; i < stretch; ++i) {
-      if (is_set(live, i))
-        state = pass.op.combine(state, pass.op.lift(scratch.values[walker.own_cell(i)], row.get()));
-      if (is_set(ends, i)) {
-        if (static_cast<unsigned>(place) < static_cast<unsigned>(capacity))
-          staged(walker, scratch, place) = state;
+                                                 int tile, const Stretch& own, Flags flags,
+                                                 int place, int capacity) const {
+    RowIndex row(pass, walker.span.begin + walker.own_row(tile));
+    auto batch = Batch::begin(pass.op);
+    Walker::for_each_cell(own, [&](int i, const Cell& cell) {
+      if (is_set(flags.live, i))
+        Batch::add(pass.op, batch, cell.value, row.get());
+      if (is_set(flags.ends, i)) {
+        if (stages_in_place || static_cast<unsigned>(place) < static_cast<unsigned>(capacity))
+          staged(walker, scratch, place) = Batch::end(pass.op, batch);
         ++place;
-        state = pass.op.identity();
+        batch = Batch::begin(pass.op);
       }
-      row.advance(is_set(ends, i));
-    }
-    return state;
+      row.advance(is_set(flags.ends, i));
+    });
+    return Batch::end(pass.op, batch);
   }
 
   /// The first piece of a span may have begun in an earlier one, so it goes into the carry.

@@ -14,21 +14,24 @@ struct ScanTiles {
   using Result = typename Op::Result;
 
   union Cell {
+    KOKKOS_FORCEINLINE_FUNCTION Cell() {} // NOLINT(modernize-use-equals-default): may be deleted
     Value value;
     Result result;
   };
-  using Size = TileSize<Exec, Cell, State>;
-  using Walker = TileWalker<Size, Wide>;
+  using Size = TileSize<Exec, Cell, State, Wide>;
+  using Walker = TileWalker<Size>;
   static constexpr int threads = Size::threads;
-  static constexpr int stretch = Size::stretch;
+  static constexpr int resident_teams = Size::resident_teams;
 
   struct Scratch {
-    Cell* cells;
+    typename Walker::Cells* cells;
     Tail<State>* tails;
+    int* rows;
 
     KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
-        : cells(arena.take<Cell>(Size::cells(team_size))),
-          tails(arena.take<Tail<State>>(scan_items<Exec, Wide>(team_size))) {}
+        : cells(arena.take<typename Walker::Cells>(Size::packs(team_size))),
+          tails(arena.take<Tail<State>>(scan_items<Exec, Wide>(team_size))),
+          rows(arena.take<int>(scan_items<Exec, Wide>(team_size))) {}
   };
 
   Pass pass;
@@ -37,28 +40,27 @@ struct ScanTiles {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const Scratch& scratch,
                                               std::int64_t task) const {
-    const Walker walker(team, pass, task);
+    const Walker walker(team, pass, task, scratch.cells);
     const JoinTails<Op> join{pass.op};
     const auto values = pass.values.at(walker.position);
     const bool backwards = step == ScanStep::find_tails;
     const bool has_carry = pass.carries != nullptr && walker.has_line;
-    const std::int64_t tiles = divide_up(walker.span.end - walker.span.begin, walker.tile_rows());
+    const int tiles = (walker.span_rows() + walker.tile_rows() - 1) / walker.tile_rows();
 
     auto span_tail = join.identity();
     if (has_carry && !backwards)
       span_tail.state = pass.carry(walker.line, walker.span.index).head;
 
-    for (std::int64_t count = 0; count < tiles; ++count) {
-      const std::int64_t tile =
-          walker.span.begin + (backwards ? tiles - 1 - count : count) * walker.tile_rows();
-      const Word ends = walker.own_ends(tile);
-      const Word live = walker.own_live(tile);
-      walker.load(values, tile,
-                  [&](int cell, const Value& value) { scratch.cells[cell].value = value; });
+    for (int count = 0; count < tiles; ++count) {
+      const int tile = (backwards ? tiles - 1 - count : count) * walker.tile_rows();
+      const int unused =
+          backwards && count == 0 ? rows_before_tail(team, walker, scratch, tile) : 0;
+      Flags flags = walker.load(values, tile, unused);
+      flags.live &= ~first_bits(unused - walker.own_row(0));
       team.team_barrier();
 
-      const Tail<State> tail{
-          fold_stretch<false>(walker, scratch, tile, ends, live, pass.op.identity()), ends != 0};
+      const Tail<State> tail{fold_stretch<false>(walker, tile, flags, pass.op.identity()),
+                             flags.ends != 0};
       const auto tails = team_scan(team, walker.seat, join, tail, scratch.tails);
       if (backwards) {
         span_tail = join.combine(tails.total, span_tail);
@@ -66,11 +68,11 @@ struct ScanTiles {
           break;
         continue;
       }
-      fold_stretch<true>(walker, scratch, tile, ends, live,
-                         join.combine(span_tail, tails.before).state);
+      fold_stretch<true>(walker, tile, flags, join.combine(span_tail, tails.before).state);
       span_tail = join.combine(span_tail, tails.total);
       team.team_barrier();
-      write_results(walker, scratch, tile);
+      write_results(walker, tile);
+      team.team_barrier();
     }
 
     if (has_carry && backwards && walker.seat.slot() == 0) {
@@ -81,35 +83,43 @@ struct ScanTiles {
     team.team_barrier();
   }
 
+  struct KeepGreatest {
+    KOKKOS_FUNCTION int identity() const { return 0; }
+    KOKKOS_FUNCTION int combine(int a, int b) const { return greater(a, b); }
+  };
+
+  /// How many of a tile's first rows lie before the stretch with its last end.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static int rows_before_tail(const Team& team, const Walker& walker,
+                                                          const Scratch& scratch, int tile) {
+    const int own = walker.own_flags(tile).ends != 0 ? walker.own_row(0) : 0;
+    return team_scan(team, walker.seat, KeepGreatest{}, own, scratch.rows).total;
+  }
+
   template <bool KeepResults>
-  KOKKOS_FORCEINLINE_FUNCTION State fold_stretch(const Walker& walker, const Scratch& scratch,
-                                                 std::int64_t tile, Word ends, Word live,
+  KOKKOS_FORCEINLINE_FUNCTION State fold_stretch(const Walker& walker, int tile, Flags flags,
                                                  State state) const {
-    RowIndex row(walker.cuts, pass.first_row, walker.own_row(tile));
-    KEYFOLD_UNROLL(Size::unrolled)
-    for (int i = 0; i < stretch; ++i) {
-      Cell& cell = scratch.cells[walker.own_cell(i)];
+    RowIndex row(pass, walker.span.begin + walker.own_row(tile));
+    Walker::template for_each_cell<KeepResults>(walker.own_stretch(), [&](int i, Cell& cell) {
       const State before = state; // the identity, on a row that is in no piece
-      if (is_set(live, i))
+      if (is_set(flags.live, i))
         state = pass.op.combine(state, pass.op.lift(cell.value, row.get()));
       if constexpr (KeepResults)
         cell.result = pass.op.finish(step == ScanStep::exclusive ? before : state);
-      if (is_set(ends, i))
+      if (is_set(flags.ends, i))
         state = pass.op.identity();
-      row.advance(is_set(ends, i));
-    }
+      row.advance(is_set(flags.ends, i));
+    });
     return state;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void write_results(const Walker& walker, const Scratch& scratch,
-                                                 std::int64_t tile) const {
+  KOKKOS_FORCEINLINE_FUNCTION void write_results(const Walker& walker, int tile) const {
     const auto out = pass.output.at(walker.position);
-    const int rows =
-        walker.has_line ? lesser<std::int64_t>(walker.span.end - tile, walker.tile_rows()) : 0;
-    KEYFOLD_UNROLL(stretch)
-    for (int i = 0; i < stretch; ++i)
-      if (const int row = walker.swept_row(i); row < rows)
-        out.store(tile + row, scratch.cells[walker.cell(row)].result);
+    const int sweeps = walker.has_line ? walker.sweeps(walker.span_rows() - tile) : 0;
+    std::int64_t row = walker.span.begin + (tile + walker.seat.slot());
+    KEYFOLD_UNROLL(Size::unrolled > 4 ? 4 : 1)
+    for (int i = 0; i < sweeps; ++i, row += walker.seat.slots())
+      out.store(row, walker.swept_cell(i).result);
   }
 };
 

@@ -132,7 +132,7 @@ private:
   void copy(const Exec& exec, const Rows& rows, std::int64_t count, std::int64_t beyond,
             std::int64_t shift) {
     resize(exec, count, false);
-    launch_range("keyfold::segments::read", exec, count + 1,
+    launch_light("keyfold::segments::read", exec, count + 1,
                  CopyRows<item_of<Rows>>{only_line(rows), static_cast<std::int64_t>(rows.size()),
                                          beyond, offsets_.data(), shift});
   }

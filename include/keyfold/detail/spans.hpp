@@ -6,6 +6,7 @@
 #include <keyfold/detail/cuts.hpp>
 #include <keyfold/detail/launch.hpp>
 #include <keyfold/detail/lines.hpp>
+#include <keyfold/detail/tail.hpp>
 
 #include <numeric>
 
@@ -16,6 +17,9 @@ enum class Method {
   one_line,        ///< each team takes a span of one line
   adjacent_lines   ///< each team takes a span of `columns` lines
 };
+
+/// So that rows within a span can be counted in an `int`.
+inline constexpr std::int64_t longest_span = 1 << 30;
 
 /// One team's share.
 struct Span {
@@ -45,9 +49,10 @@ struct Schedule {
 /// What a schedule depends on.
 struct Workload {
   Shape shape;
-  bool adjacent;              ///< neighbouring lines are closer in memory than neighbouring rows
-  bool needs_spans;           ///< for their carries, even if there is just one
-  int teams;                  ///< to aim for
+  bool adjacent;    ///< neighbouring lines are closer in memory than neighbouring rows
+  bool needs_spans; ///< for their carries, even if there is just one
+  int teams;        ///< to aim for
+  std::int64_t most_carries;
   int threads = 1;            ///< in a team
   int tile_items = word_rows; ///< values that a team takes in one step
   int most_columns = 1;
@@ -77,37 +82,19 @@ inline Schedule make_schedule(const Tuning& tuning, const Workload& work) {
   schedule.method = schedule.columns > 1 ? Method::adjacent_lines : Method::one_line;
 
   std::int64_t unit = std::lcm(greater(work.tile_items / schedule.columns, 1), word_rows);
+  const bool is_small = shape.length * shape.lines <= tuning.one_launch;
+  const auto teams = lesser<std::int64_t>(is_small ? 1 : work.teams,
+                                          divide_up(work.most_carries, schedule.columns));
   const std::int64_t rows =
-      greater<std::int64_t>(divide_up(shape.length, divide_up(work.teams, schedule.bundles)),
-                            divide_up(tuning.least_span, schedule.columns));
+      lesser(greater<std::int64_t>(divide_up(shape.length, divide_up(teams, schedule.bundles)),
+                                   divide_up(tuning.least_span, schedule.columns)),
+             longest_span / 2);
   if (rows >= block_rows && block_rows % unit == 0)
     unit = block_rows; // where the pieces are already counted
   schedule.span_rows = divide_up(rows, unit) * unit;
   schedule.spans = greater<std::int64_t>(divide_up(shape.length, schedule.span_rows), 1);
   return schedule;
 }
-
-/// The state of the rows since the last end of a piece, and whether there was one.
-template <class State>
-struct Tail {
-  State state;
-  bool cut;
-};
-
-/// Tails are a monoid too. This one step takes states from thread to thread, from span to span and
-/// from rank to rank.
-template <class Op>
-struct JoinTails {
-  using Item = Tail<typename Op::State>;
-  const Op& op;
-
-  KOKKOS_FORCEINLINE_FUNCTION Item identity() const { return {op.identity(), false}; }
-  KOKKOS_FORCEINLINE_FUNCTION Item combine(const Item& a, const Item& b) const {
-    if (b.cut)
-      return b;
-    return {op.combine(a.state, b.state), a.cut};
-  }
-};
 
 /// What a team leaves of one span of one line.
 template <class State>
@@ -137,7 +124,7 @@ struct Pass {
   Cuts cuts;
   std::int64_t first_row = 0; ///< the index that operators are told for row 0
   Schedule schedule{};
-  Carry<State>* carries = nullptr; ///< null if every line is one span, closed at both ends
+  Carry<State>* carries = nullptr; ///< null if no piece goes on from one span to another
 
   KOKKOS_FORCEINLINE_FUNCTION Carry<State>& carry(std::int64_t line, std::int64_t span) const {
     return carries[line * schedule.spans + span];

@@ -3,6 +3,7 @@
 // How the threads of a team are arranged, and the one collective that they need.
 
 #include <keyfold/detail/launch.hpp>
+#include <keyfold/detail/warp.hpp>
 
 namespace keyfold::detail {
 
@@ -39,65 +40,16 @@ private:
   int shift_;
 };
 
-template <class T>
-struct Prefix {
-  T before; ///< the earlier slots of this column, combined
-  T total;  ///< all slots of this column, combined
-};
-
 struct AddCounts {
   KOKKOS_FUNCTION int identity() const { return 0; }
   KOKKOS_FUNCTION int combine(int a, int b) const { return a + b; }
 };
 
-inline constexpr int warp_size = 32;
-
 /// How many items of scratch `team_scan` needs.
 template <class Exec, bool Wide>
 KOKKOS_FUNCTION constexpr int scan_items(int team_size) {
-  return is_cuda<Exec> && !Wide ? team_size / warp_size : team_size;
+  return !is_cuda<Exec> || (Wide && team_size > warp_size) ? team_size : team_size / warp_size;
 }
-
-#if defined(KOKKOS_ENABLE_CUDA) && defined(__CUDA_ARCH__)
-template <class T>
-__device__ __forceinline__ T shuffle_up(const T& item, int distance) {
-  int words[divide_up(sizeof(T), sizeof(int))] = {};
-  memcpy(words, &item, sizeof(T));
-#pragma unroll
-  for (int& word : words)
-    word = __shfl_up_sync(full_word, word, distance);
-  T received;
-  memcpy(static_cast<void*>(&received), words, sizeof(T));
-  return received;
-}
-
-template <class Seat, class Monoid, class T>
-__device__ __forceinline__ Prefix<T> scan_by_warps(const Seat& seat, const Monoid& monoid, T item,
-                                                   T* scratch) {
-  const int lane = seat.rank() % warp_size;
-  const int warp = seat.rank() / warp_size;
-  for (int distance = seat.columns(); distance < warp_size; distance *= 2) {
-    const T earlier = shuffle_up(item, distance);
-    if (lane >= distance)
-      item = monoid.combine(earlier, item);
-  }
-  if (lane >= warp_size - seat.columns())
-    scratch[warp * seat.columns() + seat.column()] = item;
-  item = shuffle_up(item, seat.columns());
-  __syncthreads();
-
-  Prefix<T> prefix{monoid.identity(), scratch[seat.column()]};
-#pragma unroll 3
-  for (int other = 1; other < seat.threads() / warp_size; ++other) {
-    if (other == warp)
-      prefix.before = prefix.total;
-    prefix.total = monoid.combine(prefix.total, scratch[other * seat.columns() + seat.column()]);
-  }
-  if (lane >= seat.columns())
-    prefix.before = monoid.combine(prefix.before, item);
-  return prefix;
-}
-#endif
 
 /// Scans one item for each thread, in order, down each column. Kokkos's own can only add.
 /// It contains a barrier, and another must pass before `scratch` is used again.

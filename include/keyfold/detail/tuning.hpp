@@ -16,50 +16,78 @@ inline constexpr int block_rows = 32 * block_words;
 struct Tuning {
   bool team_tiles;         ///< the threads of a team share a tile; otherwise teams have one thread
   int team_size;           ///< 0: all threads of the instance
-  int join_team_size;      ///< the same, for the kernel that joins carries
+  int small_team_size;     ///< the same, for tiles of adjacent lines or of large states
+  int join_team_size;      ///< the same, for the kernel that joins carries...
+  int join_share;          ///< ...and the most that one of its threads takes
+  int resident_threads;    ///< at work on tiles in a multiprocessor, which bounds their registers
+  int tile_rows;           ///< in a tile of one line, at most
   int thread_bytes;        ///< of values that one thread holds in a tile
-  int staging_bytes;       ///< of team scratch for finished groups
+  int staging_bytes;       ///< of scratch for each thread's finished groups, at most
   int most_columns;        ///< adjacent lines that one team takes together
   int short_line;          ///< lines of up to this many rows get one thread each...
   std::int64_t many_lines; ///< ...and so do this many adjacent lines, of any length
-  int teams;               ///< to aim for in a launch; each leaves one carry for each of its lines
-  int least_span;          ///< values for one team, below which splitting does not pay
+  int teams;       ///< to aim for in a launch; each leaves one carry for each of its lines...
+  int carry_bytes; ///< ...unless those would take more memory than this
+  int least_span;  ///< values for one team, below which splitting does not pay
+  int one_launch;  ///< up to this many values, a second launch costs more than it saves
+  int long_run;    ///< from this mean length on, a search finds each run sooner than a sweep
 };
 
 inline constexpr Tuning gpu_tuning{.team_tiles = true,
                                    .team_size = 128,
-                                   .join_team_size = 512,
+                                   .small_team_size = 32,
+                                   .join_team_size = 256,
+                                   .join_share = 2,
+                                   .resident_threads = 768,
+                                   .tile_rows = 2048,
                                    .thread_bytes = 128,
-                                   .staging_bytes = 8192,
+                                   .staging_bytes = 160,
                                    .most_columns = 32,
                                    .short_line = 32,
                                    .many_lines = 1 << 18,
-                                   .teams = 4096,
-                                   .least_span = 4096};
+                                   .teams = 32768,
+                                   .carry_bytes = 8 << 20,
+                                   .least_span = 2048,
+                                   .one_launch = 16384,
+                                   .long_run = 256};
 
 #ifdef KEYFOLD_TEST_TEAM_TILES
 // The GPU's kernels on a CPU, so small that a few thousand rows cross every kind of edge.
 inline constexpr Tuning cpu_tuning{.team_tiles = true,
                                    .team_size = 0,
+                                   .small_team_size = 0,
                                    .join_team_size = 0,
+                                   .join_share = 3,
+                                   .resident_threads = 0,
+                                   .tile_rows = 2048,
                                    .thread_bytes = 64,
-                                   .staging_bytes = 64,
+                                   .staging_bytes = 32,
                                    .most_columns = 4,
                                    .short_line = 4,
                                    .many_lines = 64,
                                    .teams = 24,
-                                   .least_span = 64};
+                                   .carry_bytes = 1 << 20,
+                                   .least_span = 64,
+                                   .one_launch = 64,
+                                   .long_run = 128};
 #else
 inline constexpr Tuning cpu_tuning{.team_tiles = false,
                                    .team_size = 1,
+                                   .small_team_size = 1,
                                    .join_team_size = 1,
+                                   .join_share = 1 << 20,
+                                   .resident_threads = 0,
+                                   .tile_rows = 1024,
                                    .thread_bytes = 4096,
                                    .staging_bytes = 16384,
                                    .most_columns = 1024,
                                    .short_line = 32,
                                    .many_lines = INT64_MAX,
                                    .teams = 1024,
-                                   .least_span = 16384};
+                                   .carry_bytes = 8 << 20,
+                                   .least_span = 16384,
+                                   .one_launch = 16384,
+                                   .long_run = 4096};
 #endif
 
 template <class Exec>

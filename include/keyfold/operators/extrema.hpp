@@ -46,8 +46,12 @@ struct Extremum {
 
   KOKKOS_FUNCTION State identity() const { return Order::template worst<State>; }
   KOKKOS_FUNCTION State combine(State a, State b) const {
+#ifdef __CUDA_ARCH__
+    return Order::beats(b, a) || is_nan(b) ? b : a;
+#else
     const State best = Order::beats(b, a) ? b : a; // in the form of one machine instruction
     return is_nan(b) ? b : best;
+#endif
   }
   KOKKOS_FUNCTION Value finish(State state) const { return convert<Value>(state); }
   KOKKOS_FUNCTION State resume(Value value) const { return value; }

@@ -105,7 +105,8 @@ public:
       const Code* const offsets = sort_rows(range.least, width, 0);
       const Grouping& grouping = members_.order->grouping;
       gather_first_rows(exec_, grouping.cuts, grouping.rows,
-                        KeysOfOffsets<Key>{range.least, offsets}, room_for_keys(members_.groups));
+                        KeysOfOffsets<Key>{range.least, offsets}, members_.groups,
+                        room_for_keys(members_.groups));
     }
     return members_;
   }

@@ -60,17 +60,7 @@ struct FindFirstEnd {
   Cuts cuts;
   std::int64_t* found;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t /*task*/) const {
-    std::int64_t block = 0;
-    for (std::int64_t past = cuts.flagged_rows / block_rows + 1; past - block > 1;) {
-      const std::int64_t middle = (block + past) / 2;
-      (cuts.counts[middle] == 0 ? block : past) = middle;
-    }
-    std::int64_t row = block * block_rows;
-    while (cuts.ends_from(row) == 0)
-      row += word_rows;
-    *found = row + first_set(cuts.ends_from(row));
-  }
+  KOKKOS_FUNCTION void operator()(std::int64_t /*task*/) const { *found = cuts.last_row_of(0); }
 };
 
 } // namespace keyfold::mpi::detail
