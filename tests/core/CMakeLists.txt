@@ -1,9 +1,13 @@
-set(kernel_tests properties.cpp groups.cpp)
+set(kernel_tests groups.cpp plans.cpp properties.cpp user_operators.cpp)
 
-keyfold_test_program(test_core SOURCES ${kernel_tests} group_contracts.cpp operators.cpp LIBRARIES test_main)
+keyfold_test_program(test_core SOURCES ${kernel_tests} contracts.cpp group_contracts.cpp guest.cpp
+                     operators.cpp types.cpp LIBRARIES test_main)
 keyfold_optimise_lightly(test_core)
 keyfold_test(core COMMAND test_core --gtest_brief=1 LABELS core)
 add_custom_target(test_core_all DEPENDS test_core)
+
+keyfold_test_program(test_huge SOURCES huge.cpp LIBRARIES test_main)
+keyfold_test(huge COMMAND test_huge --gtest_brief=1 LABELS slow)
 
 # The GPU's tile kernels, on a CPU. Teams take all of the threads that there are.
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")

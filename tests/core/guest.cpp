@@ -1,0 +1,153 @@
+// What a simulation may count on, as Kokkos Tools sees it.
+
+#include "support/operators.hpp"
+
+#include <gmock/gmock.h>
+
+#include <future>
+
+namespace {
+
+namespace kf = keyfold;
+namespace tools = Kokkos::Tools::Experimental;
+using namespace support;
+using Names = std::vector<std::string>;
+using testing::Each;
+using testing::IsEmpty;
+using testing::Not;
+
+struct Events {
+  Names kernels;
+  Names regions;
+  Names views;
+  Names fences;
+  std::vector<std::uint32_t> instances; ///< of the kernels
+};
+Events events;
+
+template <class Work>
+Events watch(const Work& work) {
+  events = {};
+  const auto kernel = [](const char* name, std::uint32_t instance, std::uint64_t*) {
+    events.kernels.emplace_back(name);
+    events.instances.push_back(instance);
+  };
+  tools::set_begin_parallel_for_callback(kernel);
+  tools::set_begin_parallel_reduce_callback(kernel);
+  tools::set_begin_parallel_scan_callback(kernel);
+  tools::set_push_region_callback([](const char* name) { events.regions.emplace_back(name); });
+  tools::set_allocate_data_callback([](Kokkos::Tools::SpaceHandle, const char* name, const void*,
+                                       std::uint64_t) { events.views.emplace_back(name); });
+  tools::set_begin_fence_callback([](const char* name, std::uint32_t, std::uint64_t*) {
+    if (!std::string_view(name).ends_with("Tool Fence")) // which watching itself causes
+      events.fences.emplace_back(name);
+  });
+  work();
+  tools::set_callbacks({});
+  return events;
+}
+
+/// The calls of a time step, on data of its own.
+struct Simulation {
+  Exec exec;
+  Random random{1};
+  Index rows = 4 * most_items;
+  Kokkos::View<std::int32_t*> keys = to_view(random.keys<std::int32_t>(random.runs(rows)));
+  Kokkos::View<Index*> offsets = to_view<Index>({0, 0, 5, rows / 2});
+  Kokkos::View<float*> values = to_view(std::vector<float>(rows, 1));
+  Kokkos::View<float*> running{"test::running", values.size()};
+  Kokkos::View<float*> sums{"test::sums", values.size()};
+  kf::Runs<std::int32_t> runs{};
+  kf::Groups<std::int32_t> groups{};
+  kf::Segments<> segments{};
+  kf::Workspace workspace{};
+
+  Kokkos::View<float*> first(Index count) const {
+    return Kokkos::subview(sums, Kokkos::make_pair(Index{0}, count));
+  }
+
+  void plan() {
+    runs.update(exec, keys);
+    groups.update(exec, keys);
+    segments.update(exec, offsets);
+  }
+
+  void step() const {
+    const auto apply = [&](const auto& plan) {
+      kf::reduce(exec, plan, values, first(plan.size()), kf::Sum{});
+      kf::broadcast(exec, plan, first(plan.size()), running);
+    };
+    apply(runs);
+    apply(groups);
+    apply(segments);
+    kf::scan(exec, runs, values, running, kf::Sum{});
+    kf::scan_by_key(exec, keys, values, running, kf::Sum{}, {}, workspace);
+    kf::reduce_many(exec, values, first(1), kf::Sum{}, {}, workspace);
+  }
+};
+
+Exec new_instance() {
+#if KOKKOS_VERSION >= 40200
+  return Kokkos::Experimental::partition_space(Exec{}, std::vector{1})[0];
+#else
+  return {};
+#endif
+}
+
+TEST(Guest, LabelsAllThatItDoes) {
+  Simulation simulation;
+  const Events seen = watch([&] {
+    simulation.plan();
+    simulation.step();
+  });
+  const auto ours = testing::StartsWith("keyfold::");
+  // Kokkos grows its own scratch memory.
+  const auto ours_or_kokkos = testing::AnyOf(ours, testing::StartsWith("Kokkos::"));
+  EXPECT_THAT(seen.kernels, testing::AllOf(Not(IsEmpty()), Each(ours)));
+  EXPECT_THAT(seen.regions, testing::AllOf(Not(IsEmpty()), Each(ours)));
+  EXPECT_THAT(seen.views, testing::AllOf(testing::Contains(ours), Each(ours_or_kokkos)));
+}
+
+TEST(Guest, WorksOnTheGivenInstanceAlone) {
+  Simulation simulation{new_instance()};
+  const Events seen = watch([&] {
+    simulation.plan();
+    simulation.step();
+  });
+  EXPECT_THAT(seen.instances, Each(tools::device_id(simulation.exec)));
+  EXPECT_THAT(seen.fences, Each(Not(testing::HasSubstr("Kokkos::fence"))));
+}
+
+TEST(Guest, NeitherAllocatesNorWaitsAfterAFirstStep) {
+  Simulation simulation;
+  simulation.plan();
+  simulation.step();
+  const Events seen = watch([&] { simulation.step(); });
+  EXPECT_THAT(seen.kernels, Not(IsEmpty()));
+  EXPECT_THAT(seen.views, IsEmpty());
+  EXPECT_THAT(seen.fences, IsEmpty());
+  EXPECT_THAT(watch([&] { simulation.plan(); }).views, IsEmpty());
+}
+
+TEST(Guest, ServesTwoHostThreadsAtOnce) {
+  Simulation alone;
+  alone.plan();
+  alone.step();
+  const auto expected = to_vector(alone.running);
+
+  std::array<Simulation, 2> simulations{Simulation{new_instance()}, Simulation{new_instance()}};
+  const auto run = [](Simulation* simulation) {
+    for (int step = 0; step < trials(10); ++step) {
+      simulation->plan();
+      simulation->step();
+    }
+    simulation->exec.fence();
+  };
+  auto other = std::async(std::launch::async, run, &simulations[1]);
+  run(simulations.data());
+  other.get();
+  for (const Simulation& simulation : simulations)
+    EXPECT_TRUE(same(to_vector(simulation.running), expected));
+}
+
+} // namespace
