@@ -1,0 +1,1 @@
+"""Measures the command and draws what was measured: scripts/study, compare and chart."""
