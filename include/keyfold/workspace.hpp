@@ -8,6 +8,10 @@
 #include <memory>
 #include <typeinfo>
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 namespace keyfold {
 
 class Workspace;
@@ -80,6 +84,16 @@ View allocate(const Exec& exec, const char* label, Extents... extents) {
               extents...);
 }
 
+/// Large tables are read at random, which with small pages mostly waits for the page table.
+inline void ask_for_huge_pages([[maybe_unused]] char* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge = std::size_t{1} << 21;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge;
+  if (bytes >= skipped + huge)
+    madvise(memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
+#endif
+}
+
 /// Room for `count` items in one of the buffers. Its contents are lost if it has to grow.
 template <class T, class Exec>
 T* reserve(const Workspace& workspace, Buffer buffer, const Exec& exec, std::int64_t count) {
@@ -90,6 +104,8 @@ T* reserve(const Workspace& workspace, Buffer buffer, const Exec& exec, std::int
   if (bytes > allocation.bytes || (bytes > 0 && *allocation.space != typeid(Space))) {
     allocation = {};
     const auto view = std::make_shared<Bytes>(allocate<Bytes>(exec, "keyfold::workspace", bytes));
+    if constexpr (is_cpu<Exec>)
+      ask_for_huge_pages(view->data(), bytes);
     allocation = {std::shared_ptr<void>(view, view->data()), bytes, &typeid(Space)};
   }
   return static_cast<T*>(allocation.memory.get());

@@ -3,10 +3,13 @@
 // Plain loops over rows: in blocks that a CPU vectorises, or interleaved with several loads in
 // flight on a GPU.
 
+#include <keyfold/detail/gather.hpp>
 #include <keyfold/detail/groups/tuning.hpp>
-#include <keyfold/detail/launch.hpp>
 
 namespace keyfold::detail {
+
+/// How early a CPU asks for what a row will need.
+inline constexpr int rows_ahead = 32;
 
 template <class Exec>
 struct Chunks {
@@ -18,23 +21,30 @@ struct Chunks {
 
   std::int64_t count() const { return divide_up(end - begin, rows * step) * step; }
 
-  /// Calls `use(row, source.load(row))` for the rows of one chunk.
+  /// Calls `use(row, source.load(row))` for the rows of one chunk. On a CPU, a `use` that has an
+  /// `expect(item)` is also told of each item some rows early.
   template <class Source, class Use>
   KOKKOS_FORCEINLINE_FUNCTION void visit(std::int64_t chunk, const Source& source,
                                          const Use& use) const {
     const std::int64_t first = begin + chunk / step * step * rows + chunk % step;
-    if constexpr (step == 1) {
-      for (std::int64_t row = first, stop = lesser(first + rows, end); row < stop; ++row)
-        use(row, source.load(row));
-    } else {
-      decltype(source.load(0)) loaded[rows];
-      KEYFOLD_UNROLL(rows)
-      for (int i = 0; i < rows; ++i)
-        loaded[i] = source.load(lesser(first + i * step, end - 1));
-      KEYFOLD_UNROLL(rows)
-      for (int i = 0; i < rows; ++i)
-        if (first + i * step < end)
+    if constexpr (step > 1) {
+      if (first + (rows - 1) * step < end) {
+        decltype(source.load(0)) loaded[rows];
+        KEYFOLD_UNROLL(rows)
+        for (int i = 0; i < rows; ++i)
+          loaded[i] = source.load(first + i * step);
+        KEYFOLD_UNROLL(rows)
+        for (int i = 0; i < rows; ++i)
           use(first + i * step, loaded[i]);
+        return;
+      }
+    }
+    const std::int64_t stop = lesser(first + rows * step, end);
+    KEYFOLD_UNROLL(1)
+    for (std::int64_t row = first; row < stop; row += step) {
+      if constexpr (step == 1 && requires { use.expect(source.load(row)); })
+        use.expect(source.load(lesser(row + rows_ahead, stop - 1)));
+      use(row, source.load(row));
     }
   }
 };
@@ -63,12 +73,14 @@ template <class T>
 struct Fill {
   T* items;
   T value;
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const { items[i] = value; }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i, std::int64_t /*same*/) const {
+    items[i] = value;
+  }
 };
 
 template <class Exec, class T>
 void fill(const Exec& exec, T* items, std::int64_t count, const T& value) {
-  launch_range("keyfold::groups::fill", exec, count, Fill<T>{items, value});
+  visit_rows("keyfold::groups::fill", exec, 0, count, RowNumbers{}, Fill<T>{items, value});
 }
 
 /// Asks a CPU for an item that is soon to be written. It may lie past the end.

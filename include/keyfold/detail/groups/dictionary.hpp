@@ -19,8 +19,8 @@ struct Dictionary {
 
   Dropped<Code> dropped;
   Code least;
-  int bits;
-  Code* cells;
+  int bits = 0;
+  Code* cells = nullptr;
   std::int64_t* used;
   Label* labels;
 
@@ -32,6 +32,10 @@ struct Dictionary {
   KOKKOS_FORCEINLINE_FUNCTION Label home(std::uint64_t offset) const {
     offset *= 0x9e3779b97f4a7c15U;
     return static_cast<Label>((offset ^ (offset >> 32)) * 0xbf58476d1ce4e5b9U >> (64 - bits));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void expect(Code code) const {
+    prefetch(cells, home(Code(code - least)));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Code code) const {
@@ -82,25 +86,56 @@ struct CellsToGroups {
   const Code* groups;
   Label* labels;
 
+  KOKKOS_FORCEINLINE_FUNCTION void expect(Label cell) const { prefetch(groups, cell); }
+
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Label cell) const {
     labels[row] = cell == no_label ? no_label : static_cast<Label>(groups[cell]);
   }
 };
 
-/// Enters ever longer stretches of rows, so that a table which is too small fails early.
+/// Enters ever longer stretches of rows, so that a table which is too small fails early. Gives
+/// nothing if all fit, and otherwise a guess at how many codes are distinct.
 template <class Exec, class Keys, class Code>
-bool enter_codes(const Exec& exec, const KeyCodes<Keys>& codes,
-                 const Dictionary<Code>& dictionary) {
+std::optional<double> enter_codes(const Exec& exec, const KeyCodes<Keys>& codes,
+                                  const Dictionary<Code>& dictionary) {
   fill(exec, dictionary.cells, dictionary.size(), Code{0});
   fill(exec, dictionary.used, 1, std::int64_t{0});
+  double guess = 0;
   for (std::int64_t begin = 0; begin < codes.rows;) {
-    const auto end = lesser(greater<std::int64_t>(8 * begin, dictionary.size()), codes.rows);
+    const auto end = lesser(greater<std::int64_t>(4 * begin, dictionary.size() / 2), codes.rows);
     visit_rows("keyfold::groups::enter", exec, begin, end, codes, dictionary);
-    if (dictionary.is_crowded(read_on_host(exec, dictionary.used)))
-      return false;
+    const std::int64_t used = read_on_host(exec, dictionary.used);
+    if (dictionary.is_crowded(used))
+      return guess;
+    // The fewer the repeats, the more is yet to come: the birthday problem.
+    const auto distinct = static_cast<double>(used);
+    guess = distinct + distinct * distinct / static_cast<double>(2 * (end - used) + 1);
     begin = end;
   }
-  return true;
+  return std::nullopt;
+}
+
+/// Tries ever larger tables, up to one for a quarter of the rows.
+template <class Exec, class Keys, class Code>
+bool fill_dictionary(const Exec& exec, const KeyCodes<Keys>& codes, Dictionary<Code>& dictionary,
+                     const Workspace& workspace) {
+  const auto bits_within = [](auto cells) {
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(cells))) - 1;
+  };
+  const int most_bits = lesser(bits_within(codes.rows / 2), 31);
+  for (int bits = lesser(bits_within(group_tuning<Exec>.first_cells), most_bits); bits >= 4;) {
+    dictionary.bits = bits;
+    dictionary.cells = reserve<Code>(workspace, Buffer::dictionary, exec, dictionary.size() + 1);
+    const std::optional<double> guess = enter_codes(exec, codes, dictionary);
+    if (!guess)
+      return true;
+    // Keys that come round in turn look distinct at first, so an early guess counts for little.
+    const int wanted = bits_within(lesser(5 * *guess, 0x1p62));
+    if (bits == most_bits || (wanted > most_bits && bits + 5 >= most_bits))
+      break;
+    bits = lesser(std::clamp(wanted, bits + 2, bits + 5), most_bits);
+  }
+  return false;
 }
 
 /// Labels the rows by group, and writes the groups' keys to `room_for_keys(groups)`. Gives nothing
@@ -109,26 +144,13 @@ template <class Exec, class Keys, class Code, class Room>
 std::optional<Labels> label_by_dictionary(const Exec& exec, const KeyCodes<Keys>& codes,
                                           const CodeRange<Code>& range, const Room& room_for_keys,
                                           const Workspace& workspace) {
-  const auto bits_within = [](std::uint64_t cells) {
-    return static_cast<int>(std::bit_width(cells)) - 1;
-  };
-  const int most_bits = lesser(bits_within(codes.rows / 2), 31);
-  if (most_bits < 4)
+  Dictionary<Code> dictionary{.dropped = codes.dropped,
+                              .least = range.least,
+                              .used = reserve<std::int64_t>(workspace, Buffer::status, exec, 1),
+                              .labels =
+                                  reserve<Label>(workspace, Buffer::labels, exec, codes.rows)};
+  if (!fill_dictionary(exec, codes, dictionary, workspace))
     return std::nullopt;
-
-  Dictionary<Code> dictionary{codes.dropped,
-                              range.least,
-                              lesser(bits_within(group_tuning<Exec>.first_cells), most_bits),
-                              nullptr,
-                              reserve<std::int64_t>(workspace, Buffer::status, exec, 1),
-                              reserve<Label>(workspace, Buffer::labels, exec, codes.rows)};
-  for (;; dictionary.bits = lesser(dictionary.bits + 4, most_bits)) {
-    dictionary.cells = reserve<Code>(workspace, Buffer::dictionary, exec, dictionary.size() + 1);
-    if (enter_codes(exec, codes, dictionary))
-      break;
-    if (dictionary.bits == most_bits)
-      return std::nullopt;
-  }
 
   const auto sorted =
       sort_codes(exec, NumberedCodes<Code>{.codes = dictionary.cells, .skips = true},

@@ -10,15 +10,18 @@
 namespace keyfold::detail {
 
 template <class Key>
-struct KeysOfAllSlots {
+struct KeysOfSlots {
   CodeOf<Key> least;
+  Seen seen;
   Key* keys;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t slot) const {
-    keys[slot] = decode<Key>(least + slot);
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t slot, std::int64_t /*same*/) const {
+    if (seen.has(slot))
+      keys[seen.flags != nullptr ? seen.group(slot) : slot] = decode<Key>(least + slot);
   }
 };
 
+/// The same with a thread for each word of flags, which skips the holes.
 template <class Key>
 struct KeysOfSeenSlots {
   CodeOf<Key> least;
@@ -177,8 +180,9 @@ private:
   }
 
   void write_keys(Code least, std::int64_t slots, Key* keys) const {
-    if (members_.seen.flags == nullptr)
-      launch_range("keyfold::groups::keys", exec_, slots, KeysOfAllSlots<Key>{least, keys});
+    if (members_.seen.flags == nullptr || (!is_cpu<Exec> && slots < 4 * members_.groups))
+      visit_rows("keyfold::groups::keys", exec_, 0, slots, RowNumbers{},
+                 KeysOfSlots<Key>{least, members_.seen, keys});
     else
       launch_range("keyfold::groups::keys", exec_, divide_up(slots, word_rows),
                    KeysOfSeenSlots<Key>{least, members_.seen, keys});

@@ -10,6 +10,10 @@ namespace keyfold::detail {
 using Label = std::uint32_t;
 inline constexpr Label no_label = ~Label{0};
 
+/// A plan of few groups keeps its labels in these, which are less to read.
+using ShortLabel = std::uint16_t;
+inline constexpr Label most_short_slots = 0xffff;
+
 /// Labels of our own, or the low words of the caller's keys, which then need not be copied.
 struct Labels {
   typedef Label Stored __attribute__((may_alias));
@@ -18,10 +22,11 @@ struct Labels {
   Label slots = 0;
   std::int64_t stride = 1;
   Label least = 0;
-  std::int64_t* strays = nullptr; ///< if keys are yet to be checked: set when one has no slot
+  std::int64_t* strays = nullptr;     ///< if keys are yet to be checked: set when one has no slot
+  const ShortLabel* shorts = nullptr; ///< in place of the words
 
   KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const {
-    return words[row * stride] - least;
+    return shorts != nullptr ? shorts[row] : words[row * stride] - least;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool admits(Label label) const {
@@ -93,13 +98,14 @@ std::int64_t find_seen(const Exec& exec, const Labels& labels, std::int64_t rows
   return groups;
 }
 
+template <class Stored>
 struct WriteGroups {
   Labels labels;
   Seen seen;
-  Label* groups;
+  Stored* groups;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Label label) const {
-    groups[row] = labels.admits(label) ? seen.group(label) : no_label;
+    groups[row] = static_cast<Stored>(labels.admits(label) ? seen.group(label) : no_label);
   }
 };
 

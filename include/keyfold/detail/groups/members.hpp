@@ -38,15 +38,27 @@ concept GroupsOn = requires(const Plan plan) {
                           typename Exec::memory_space>;
 };
 
+template <class Exec, class Stored>
+Stored* write_groups(const Exec& exec, const Members& members, Stored* groups) {
+  visit_rows("keyfold::groups::label", exec, 0, members.rows, *members.labels,
+             WriteGroups<Stored>{*members.labels, members.seen, groups});
+  return groups;
+}
+
 /// Makes each row's label the number of its group, in the work space.
 template <class Exec>
 void own_labels(const Exec& exec, Members& members) {
   if (!members.borrowed && members.seen.flags == nullptr)
     return;
-  auto* const groups = reserve<Label>(members.workspace, Buffer::labels, exec, members.rows);
-  visit_rows("keyfold::groups::label", exec, 0, members.rows, *members.labels,
-             WriteGroups{*members.labels, members.seen, groups});
-  members.labels = Labels{groups, static_cast<Label>(members.groups)};
+  Labels own{.slots = static_cast<Label>(members.groups)};
+  const Workspace& workspace = members.workspace;
+  if (members.borrowed && own.slots <= most_short_slots) // others are rewritten in place
+    own.shorts = write_groups(exec, members,
+                              reserve<ShortLabel>(workspace, Buffer::labels, exec, members.rows));
+  else
+    own.words =
+        write_groups(exec, members, reserve<Label>(workspace, Buffer::labels, exec, members.rows));
+  members.labels = own;
   members.seen = Seen{};
   members.borrowed = false;
 }
@@ -87,9 +99,11 @@ Order cut_sorted(const Exec& exec, const Sorted<Code>& sorted, std::int64_t leas
 template <class Exec>
 const Order& order_of(const Exec& exec, Members& members) {
   if (!members.order) {
-    own_labels(exec, members);
-    const NumberedCodes<Label> labels{
-        .codes = members.labels->words, .skips = true, .none = no_label};
+    const Label* words = members.labels->words;
+    if (members.borrowed || members.seen.flags != nullptr || words == nullptr)
+      words =
+          write_groups(exec, members, room_to_sort<Label>(exec, members.rows, members.workspace));
+    const NumberedCodes<Label> labels{.codes = words, .skips = true, .none = no_label};
     const auto sorted = sort_codes(exec, labels, members.rows,
                                    greater<std::int64_t>(members.groups - 1, 0), members.workspace);
     members.order = cut_sorted(exec, sorted, members.groups, members.workspace);

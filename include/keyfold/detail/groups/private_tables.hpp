@@ -3,44 +3,15 @@
 // Each span of rows is folded, in row order, into a table of its own, and the tables are joined in
 // order. That serves every operator and needs no atomic operation.
 
-#include <keyfold/detail/groups/members.hpp>
-#include <keyfold/detail/sink.hpp>
+#include <keyfold/detail/groups/tables.hpp>
 
 namespace keyfold::detail {
-
-/// A table of states for each line and span.
-template <class State>
-struct Tables {
-  State* states;
-  std::int64_t slots;
-  std::int64_t spans;
-
-  KOKKOS_FORCEINLINE_FUNCTION State* of(std::int64_t line, std::int64_t span) const {
-    return states + (line * spans + span) * slots;
-  }
-};
-
-/// Room for the tables. A single one lies in the output, if that is an array of states.
-template <class Exec, class Pass>
-auto reserve_tables(const Exec& exec, const Pass& pass, const Members& members,
-                    std::int64_t spans) {
-  using State = typename Pass::State;
-  Tables<State> tables{nullptr, members.labels->slots, spans};
-  if constexpr (std::is_same_v<decltype(pass.output.out), Lines<State>>)
-    if (spans * pass.shape.lines == 1 && pass.output.out.stride == 1 && !pass.output.accumulate &&
-        members.seen.flags == nullptr)
-      tables.states = pass.output.out.data;
-  if (tables.states == nullptr)
-    tables.states = reserve<State>(members.workspace, Buffer::tables, exec,
-                                   pass.shape.lines * spans * tables.slots);
-  return tables;
-}
 
 /// One core fills a span's table, or one of its `parts` where spans are too few to go round.
 template <class Exec, class Pass>
 struct FillTableOnCpu {
   using State = typename Pass::State;
-  static constexpr int ahead = 32;
+
   static constexpr int batch = 256;
 
   Pass pass;
@@ -74,8 +45,8 @@ struct FillTableOnCpu {
       return;
     }
     std::int64_t row = begin;
-    for (const std::int64_t stop = prefetches ? end - ahead : begin; row < stop; ++row) {
-      prefetch(table, labels.load(row + ahead));
+    for (const std::int64_t stop = prefetches ? end - rows_ahead : begin; row < stop; ++row) {
+      prefetch(table, labels.load(row + rows_ahead));
       if (const Label label = labels.load(row); labels.admits(label))
         fold(row, label);
     }
@@ -98,7 +69,7 @@ struct FillTableOnCpu {
         count += labels.admits(label) & (label - low < high - low);
       }
       for (int i = 0; i < count; ++i) {
-        prefetch(table, labels.load(rows[lesser(i + ahead, count - 1)]));
+        prefetch(table, labels.load(rows[lesser(i + rows_ahead, count - 1)]));
         fold(rows[i], labels.load(rows[i]));
       }
     }
@@ -113,21 +84,20 @@ struct FillTableInScratch {
   using Value = typename decltype(Pass::op)::Value;
   static constexpr int threads = Warp<Exec>::lanes;
   static constexpr int held = sizeof(State) > 64 ? 1 : sizeof(Value) > 16 ? 2 : 8;
-  static constexpr int most_bits =
-      std::bit_width(group_tuning<Exec>.table_bytes / sizeof(State) | 1);
 
   struct Scratch {
     State* table;
+    Word* lanes; ///< that meet in each slot
     KOKKOS_FUNCTION Scratch(ScratchArena& arena, int /*team_size*/,
                             const FillTableInScratch& kernel)
-        : table(arena.take<State>(kernel.labels.slots * kernel.columns())) {}
+        : table(arena.take<State>(kernel.labels.slots * kernel.columns())),
+          lanes(arena.take<Word>(kernel.labels.slots)) {}
   };
 
   Pass pass;
   Labels labels;
   Tables<State> tables;
   std::int64_t span_rows;
-  int label_bits;
   bool own_columns;
 
   KOKKOS_FORCEINLINE_FUNCTION int columns() const { return own_columns ? threads : 1; }
@@ -141,27 +111,30 @@ struct FillTableInScratch {
     const int slots = static_cast<int>(labels.slots);
     for (int cell = warp.lane; cell < slots * columns(); cell += threads)
       scratch.table[cell] = pass.op.identity();
+    for (int slot = warp.lane; slot < slots; slot += threads)
+      scratch.lanes[slot] = 0;
     warp.barrier();
 
     const auto values = pass.values.at(pass.shape.position(line));
     const std::int64_t end = lesser((span + 1) * span_rows, pass.shape.length);
-    for (std::int64_t tile = span * span_rows; tile < end; tile += held * threads) {
-      const int rows = static_cast<int>(lesser<std::int64_t>(end - tile, held * threads));
+    std::int64_t row = span * span_rows + warp.lane;
+    for (; row - warp.lane + held * threads <= end; row += held * threads) {
       Label own_labels[held];
       Value own_values[held];
       KEYFOLD_UNROLL(held)
       for (int i = 0; i < held; ++i) {
-        const std::int64_t row = tile + lesser(i * threads + warp.lane, rows - 1);
-        own_labels[i] = labels.load(row);
-        own_values[i] = values.load(row);
+        own_labels[i] = labels.load(row + i * threads);
+        own_values[i] = values.load(row + i * threads);
       }
       KEYFOLD_UNROLL(held)
-      for (int i = 0; i < held; ++i) {
-        const int row = i * threads + warp.lane;
-        const bool live = row < rows && labels.admits(own_labels[i]);
-        add(warp, scratch.table, live, own_labels[i],
-            live ? pass.op.lift(own_values[i], pass.first_row + tile + row) : pass.op.identity());
-      }
+      for (int i = 0; i < held; ++i)
+        add(warp, scratch, labels.admits(own_labels[i]), own_labels[i], own_values[i],
+            row + i * threads);
+    }
+    for (; row - warp.lane < end; row += threads) {
+      const Label label = labels.load(lesser(row, end - 1));
+      add(warp, scratch, row < end && labels.admits(label), label,
+          values.load(lesser(row, end - 1)), row);
     }
     warp.barrier();
 
@@ -175,68 +148,27 @@ struct FillTableInScratch {
     warp.barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, State* table, bool live, Label label,
-                                       State state) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, const Scratch& scratch, bool live,
+                                       Label label, const Value& value, std::int64_t row) const {
+    State state = live ? pass.op.lift(value, pass.first_row + row) : pass.op.identity();
     if (decltype(Pass::op)::commutative && own_columns) {
-      if (live)
-        table[label * threads + warp.lane] =
-            pass.op.combine(table[label * threads + warp.lane], state);
+      if (const Label cell = label * threads + warp.lane; live)
+        scratch.table[cell] = pass.op.combine(scratch.table[cell], state);
       return;
     }
-    const Word peers = warp.template peers<most_bits>(live, label, label_bits);
+    if (live)
+      flag_in_scratch(scratch.lanes[label], Word{1} << warp.lane);
+    warp.barrier();
+    const Word peers = live ? scratch.lanes[label] : 0;
+    warp.barrier();
     warp.fold(pass.op, peers, state);
-    if (warp.leads(peers))
-      table[label] = pass.op.combine(table[label], state);
+    if (warp.leads(peers)) {
+      scratch.lanes[label] = 0;
+      scratch.table[label] = pass.op.combine(scratch.table[label], state);
+    }
     warp.barrier();
   }
 };
-
-/// Combines each `fan` tables that lie `step` apart into their first or, if that is all, the
-/// output.
-template <class Exec, class Pass>
-struct JoinTables {
-  static constexpr int fan = 16;
-  static constexpr int run = is_cpu<Exec> ? 1024 : 1; ///< slots for each thread
-
-  Pass pass;
-  Tables<typename Pass::State> tables;
-  Seen seen;
-  std::int64_t step = 1;
-
-  KOKKOS_FUNCTION std::int64_t runs() const { return divide_up(tables.slots, run); }
-  KOKKOS_FUNCTION std::int64_t joined() const { return divide_up(tables.spans, step * fan); }
-
-  KOKKOS_FUNCTION void operator()(std::int64_t task) const {
-    const std::int64_t table = task < runs() ? 0 : task / runs();
-    const std::int64_t line = table == 0 ? 0 : table / joined();
-    const std::int64_t span = (table - line * joined()) * step * fan;
-    const std::int64_t end = lesser(span + step * fan, tables.spans);
-    const bool is_last = tables.spans <= step * fan;
-    const auto sink = pass.output.at(pass.shape.position(line));
-    const std::int64_t first = (task - table * runs()) * run;
-    for (std::int64_t slot = first; slot < lesser(first + run, tables.slots); ++slot) {
-      auto state = tables.of(line, span)[slot];
-      KEYFOLD_UNROLL(4)
-      for (std::int64_t later = span + step; later < end; later += step)
-        state = pass.op.combine(state, tables.of(line, later)[slot]);
-      if (!is_last)
-        tables.of(line, span)[slot] = state;
-      else if (seen.has(slot))
-        sink.put(pass.op, seen.group(slot), state);
-    }
-  }
-};
-
-template <class Exec, class Pass>
-void join_tables(const Exec& exec, const Pass& pass, const Tables<typename Pass::State>& tables,
-                 const Seen& seen) {
-  for (JoinTables<Exec, Pass> join{pass, tables, seen};; join.step *= join.fan) {
-    launch_range("keyfold::groups::join_tables", exec,
-                 pass.shape.lines * join.joined() * join.runs(), join);
-    if (join.joined() == 1)
-      return;
-  }
-}
 
 template <class Exec, class Pass>
 void reduce_in_private_tables(const Exec& exec, const Pass& pass, const Members& members) {
@@ -257,7 +189,7 @@ void reduce_in_private_tables(const Exec& exec, const Pass& pass, const Members&
         decltype(pass.op)::commutative && table_bytes * Warp<Exec>::lanes <= tuned.column_bytes;
     launch_teams("keyfold::groups::private_tables", exec, spans * lines,
                  FillTableInScratch<Exec, Pass>{pass, labels, tables, span_rows,
-                                                static_cast<int>(std::bit_width(labels.slots - 1)),
+
                                                 own_columns});
   } else {
     const bool is_large = table_bytes > tuned.cache_bytes;

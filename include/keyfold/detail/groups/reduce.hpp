@@ -4,6 +4,7 @@
 
 #include <keyfold/detail/batch.hpp>
 #include <keyfold/detail/calls.hpp>
+#include <keyfold/detail/groups/private_tables.hpp>
 #include <keyfold/detail/groups/shared_table.hpp>
 
 namespace keyfold::detail {
@@ -22,7 +23,7 @@ GroupMethod choose_method(const Members& members, const Shape& shape, bool adjac
     return GroupMethod::sorted_order;
 
   // A core has all of memory for a table; a warp has its scratch.
-  const bool is_small = members.labels->slots * state_bytes <= tuned.table_bytes;
+  const bool is_small = members.labels->slots * (state_bytes + sizeof(Word)) <= tuned.table_bytes;
   if (tuning<Exec>.team_tiles ? is_small && (is_cpu<Exec> || is_cuda<Exec>)
                               : is_small || state_bytes <= 64)
     return GroupMethod::private_tables;

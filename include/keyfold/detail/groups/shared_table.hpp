@@ -2,8 +2,7 @@
 
 // All teams add to one table, with atomic operations and so in no fixed order.
 
-#include <keyfold/detail/groups/atomics.hpp>
-#include <keyfold/detail/groups/private_tables.hpp>
+#include <keyfold/detail/groups/tables.hpp>
 
 namespace keyfold::detail {
 
@@ -58,12 +57,13 @@ struct AddToTable {
   Source source;
   std::int64_t rows;
   const std::int64_t* kept; ///< in place of `rows`, where only the device knows
-  State* table;
+  Tables<State> copies;     ///< of one line, a power of two
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const Scratch& scratch,
                                               std::int64_t task) const {
     const Seat<threads, false> seat(team);
+    State* const table = copies.of(0, task & (copies.spans - 1));
     for (int hot = seat.rank(); hot < hot_slots; hot += seat.threads()) {
       scratch.labels[hot] = no_label;
       scratch.states[hot] = op.identity();
@@ -85,7 +85,7 @@ struct AddToTable {
       }
       KEYFOLD_UNROLL(held)
       for (int i = 0; i < held; ++i)
-        add({seat.rank() % Warp<Exec>::lanes}, scratch,
+        add({seat.rank() % Warp<Exec>::lanes}, scratch, table,
             tile + i * seat.threads() + seat.rank() < count && source.keeps(labels[i]), labels[i],
             states[i]);
     }
@@ -97,8 +97,8 @@ struct AddToTable {
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, const Scratch& scratch, bool live,
-                                       Label label, State state) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, const Scratch& scratch, State* table,
+                                       bool live, Label label, State state) const {
     // Peers by hash, less those that differ from their leader, who then go alone.
     const Word hot = label * 0x9e3779b1U >> (32 - hot_bits);
     Word peers = warp.template peers<hot_bits>(live, hot);
@@ -119,11 +119,11 @@ struct AddToTable {
 
 template <class Exec, class Op, class Source>
 void add_to_table(const Exec& exec, const Op& op, const Source& source, std::int64_t rows,
-                  const std::int64_t* kept, typename Op::State* table) {
+                  const std::int64_t* kept, const Tables<typename Op::State>& copies) {
   using Kernel = AddToTable<Exec, Op, Source>;
   launch_teams("keyfold::groups::shared_table", exec,
                divide_up(rows, Kernel::thread_rows * team_size_on(exec, Kernel::threads)),
-               Kernel{op, source, rows, kept, table});
+               Kernel{op, source, rows, kept, copies});
 }
 
 /// Whether a table is so far out of cache that it pays to bring the rows of each part together.
@@ -138,13 +138,17 @@ void reduce_in_shared_table(const Exec& exec, const Pass& pass, const Members& m
   using State = typename Pass::State;
   const Labels& labels = *members.labels;
   const Workspace& workspace = members.workspace;
-  const auto tables = reserve_tables(exec, pass, members, 1);
-  fill(exec, tables.states, pass.shape.lines * tables.slots, pass.op.identity());
+  // Teams would queue at the few cache lines of a small table, so they spread over copies of it.
+  const int spans = power_of_two_within(
+      lesser<std::int64_t>(group_tuning<Exec>.shared_slots, members.rows / 16) / labels.slots);
+  const auto tables = reserve_tables(exec, pass, members, spans);
+  fill(exec, tables.states, pass.shape.lines * spans * tables.slots, pass.op.identity());
 
   for (std::int64_t line = 0; line < pass.shape.lines; ++line) {
     const LabelledStates<Pass> source{pass.op, pass.values, pass.shape.position(line), labels};
+    const Tables<State> copies{tables.of(line, 0), tables.slots, spans};
     if (!wants_partition<Exec, State>(members)) {
-      add_to_table(exec, pass.op, source, members.rows, nullptr, tables.of(line, 0));
+      add_to_table(exec, pass.op, source, members.rows, nullptr, copies);
       continue;
     }
     // Parts of a sixth of the cache or less, since neighbouring ones are in use together.
@@ -161,7 +165,7 @@ void reduce_in_shared_table(const Exec& exec, const Pass& pass, const Members& m
                                                   moved_labels, moved_states},
                   workspace);
     add_to_table(exec, pass.op, MovedStates<State>{moved_labels, moved_states}, members.rows, kept,
-                 tables.of(line, 0));
+                 copies);
   }
   join_tables(exec, pass, tables, members.seen);
 }

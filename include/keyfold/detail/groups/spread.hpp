@@ -8,17 +8,21 @@
 namespace keyfold::detail {
 
 /// Gives a row the items of its group, in every line.
-template <class Values, class Out>
+template <class Values, class Out, bool OneLine = false>
 struct CopyFromGroup {
   Values values;
   Out out;
   Shape shape;
+  Label groups;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Label group) const {
-    if (group == no_label)
+    if (group >= groups)
       return;
-    for (std::int64_t line = 0; line < shape.lines; ++line)
-      copy(shape.position(line), row, group);
+    if constexpr (OneLine)
+      copy({}, row, group);
+    else
+      for (std::int64_t line = 0; line < shape.lines; ++line)
+        copy(shape.position(line), row, group);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void copy(const Position& line, std::int64_t row, Label group) const {
@@ -37,7 +41,7 @@ struct CopyItemFromGroup {
     const Shape& shape = copier.shape;
     const std::int64_t row = adjacent ? item / shape.lines : item % shape.length;
     const std::int64_t line = adjacent ? item % shape.lines : item / shape.length;
-    if (const Label group = labels.load(row); group != no_label)
+    if (const Label group = labels.load(row); group < labels.slots)
       copier.copy(shape.position(line), row, group);
   }
 };
@@ -48,9 +52,13 @@ void spread_members(const Exec& exec, const SpreadPieces<Exec, Values, Out>& pre
                     const Members& members) {
   const Shape& shape = prepared.shape;
   if (members.labels) {
-    const CopyFromGroup<Values, Out> copier{prepared.values, prepared.out, shape};
+    const CopyFromGroup<Values, Out> copier{prepared.values, prepared.out, shape,
+                                            members.labels->slots};
     const bool adjacent = prepared.out.steps.inner < prepared.out.stride;
-    if (shape.lines < group_tuning<Exec>.wide_row || (is_cpu<Exec> && adjacent))
+    if (shape.lines == 1)
+      visit_rows("keyfold::broadcast::labels", exec, 0, members.rows, *members.labels,
+                 CopyFromGroup<Values, Out, true>{copier.values, copier.out, shape, copier.groups});
+    else if (shape.lines < group_tuning<Exec>.wide_row || (is_cpu<Exec> && adjacent))
       visit_rows("keyfold::broadcast::labels", exec, 0, members.rows, *members.labels, copier);
     else
       launch_range("keyfold::broadcast::labels", exec, shape.length * shape.lines,

@@ -25,6 +25,7 @@ struct GroupTuning {
   int wide_row;     ///< this many adjacent lines are better gathered as whole rows
 
   int shared_threads;       ///< in a team that adds to the shared table
+  int shared_slots;         ///< to aim for in all copies of that table
   int shared_lines;         ///< at most, since each reads the labels again
   int hot_bits;             ///< a team keeps two to this power of the table's slots in scratch
   std::int64_t cache_bytes; ///< a larger table is prefetched, or its rows are partitioned first
@@ -44,6 +45,7 @@ inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
                                               .column_bytes = 16384,
                                               .wide_row = 8,
                                               .shared_threads = 256,
+                                              .shared_slots = 1 << 18,
                                               .shared_lines = 4,
                                               .hot_bits = 8,
                                               .cache_bytes = 48 << 20};
@@ -63,6 +65,7 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 4,
                                               .column_bytes = 32,
                                               .wide_row = 8,
                                               .shared_threads = 0,
+                                              .shared_slots = 128,
                                               .shared_lines = 4,
                                               .hot_bits = 3,
                                               .cache_bytes = 2048};
@@ -81,6 +84,7 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .column_bytes = 0,
                                               .wide_row = 8,
                                               .shared_threads = 1,
+                                              .shared_slots = 0,
                                               .shared_lines = 0,
                                               .hot_bits = 0,
                                               .cache_bytes = 1 << 20};

@@ -40,14 +40,12 @@ struct Warp {
 #endif
   }
 
-  /// The live lanes whose numbers have the same low `bits` as this one's; none if it is not live.
-  template <int MostBits>
-  KOKKOS_FORCEINLINE_FUNCTION static Word peers(bool live, Word number, int bits = MostBits) {
+  /// The live lanes whose numbers have the same low `Bits` as this one's; none if it is not live.
+  template <int Bits>
+  KOKKOS_FORCEINLINE_FUNCTION static Word peers(bool live, Word number) {
     Word alike = ballot(live);
-    KEYFOLD_UNROLL(MostBits)
-    for (int bit = 0; bit < MostBits; ++bit) {
-      if (bit == bits)
-        break;
+    KEYFOLD_UNROLL(Bits)
+    for (int bit = 0; bit < Bits; ++bit) {
       const bool own = (number & (Word{1} << bit)) != 0;
       alike &= ballot(own) ^ (own ? 0 : full_word);
     }
@@ -83,6 +81,14 @@ KOKKOS_FORCEINLINE_FUNCTION void count_in_scratch(int& counter) {
   atomicAdd(&counter, 1);
 #else
   Kokkos::atomic_add(&counter, 1);
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void flag_in_scratch(Word& word, Word flags) {
+#if defined(KOKKOS_ENABLE_CUDA) && defined(__CUDA_ARCH__)
+  atomicOr(&word, flags);
+#else
+  Kokkos::atomic_fetch_or(&word, flags);
 #endif
 }
 
