@@ -36,6 +36,32 @@ TEST(Groups, MayBePlannedFromTheirOwnKeys) {
   EXPECT_THAT(to_vector(plan.permutation()), ElementsAre(0, 1, 2));
 }
 
+TEST(Groups, GiveReproducibleSumsInAnyOrderOfRows) {
+  Random random(3);
+  const Index rows = 20000;
+  std::vector<double> items(rows);
+  std::ranges::generate(items,
+                        [&] { return std::ldexp(random.unit() - 0.5, random.between(-30, 30)); });
+  for (const Index groups : {3, 500, 9000}) {
+    const auto sums = [&](const std::vector<int>& order, std::uint64_t step) {
+      std::vector<std::uint64_t> keys;
+      std::vector<double> values;
+      for (const int row : order) {
+        keys.push_back(row % groups * step);
+        values.push_back(items[row]);
+      }
+      return to_vector(
+          kf::group_by(Exec{}, to_view(keys), to_view(values), kf::Reproducible{kf::Sum{}}).values);
+    };
+    const auto found = sums(random.permutation(rows), 1);
+    EXPECT_TRUE(same(found, sums(random.permutation(rows), 1ULL << 40)));
+    double first = 0;
+    for (Index row = 0; row < rows; row += groups)
+      first += items[row];
+    EXPECT_NEAR(found[0], first, 1e-3);
+  }
+}
+
 void expect_refusal(const std::function<void()>& call, const char* message) {
   EXPECT_THAT(call, testing::ThrowsMessage<kf::InvalidArgument>(testing::HasSubstr(message)));
 }

@@ -164,6 +164,19 @@ TEST(Groups, FuseOperatorsOverComputedValues) {
   }
 }
 
+TEST(Groups, KeepRowOrderInATableThatIsOutOfCache) {
+  const Index rows = kf::detail::tuning<Exec>.team_tiles ? most_items : 4000000;
+  const kf::Computed keys{Scrambled{static_cast<std::int32_t>(rows / 4)}, rows};
+  Random random(2);
+  const auto items = draw_values<ArgMaxCase>(random, rows);
+  std::vector<Index> expected(rows / 4, -1);
+  for (Index row = 0; row < rows; ++row)
+    if (Index& best = expected[keys.functor(row)]; best < 0 || items[row] > items[best])
+      best = row;
+  const auto found = kf::group_by(Exec{}, keys, to_view(items), kf::ArgMax{});
+  EXPECT_TRUE(same(to_vector(found.values), expected));
+}
+
 TEST(Groups, RepeatTheirBitsWhenAskedTo) {
   Random random(1);
   std::vector<float> items(most_items);

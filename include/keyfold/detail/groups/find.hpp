@@ -99,7 +99,7 @@ public:
       label_directly(range.least, slots);
       members_.groups = find_seen(exec_, *members_.labels, codes_.rows, members_.seen, workspace());
       write_keys(range.least, slots, room_for_keys(members_.groups));
-      if (slots > 2 * members_.groups + 64) // tables would be mostly holes
+      if (slots > 4 * members_.groups + 64) // tables would be mostly holes
         own_labels(exec_, members_);
     } else if ((members_.labels =
                     label_by_dictionary(exec_, codes_, range, room_for_keys, workspace()))) {

@@ -26,7 +26,25 @@ struct Labels {
   const ShortLabel* shorts = nullptr; ///< in place of the words
 
   KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const {
-    return shorts != nullptr ? shorts[row] : words[row * stride] - least;
+    return shorts != nullptr ? shorts[row] : word(row);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Label word(std::int64_t row) const {
+    return words[row * stride] - least;
+  }
+
+  /// Those of several rows, with no branch between the loads.
+  template <int Count>
+  KOKKOS_FORCEINLINE_FUNCTION void load(std::int64_t first, int step,
+                                        Label (&labels)[Count]) const {
+    if (shorts != nullptr) {
+      KEYFOLD_UNROLL(Count)
+      for (int i = 0; i < Count; ++i)
+        labels[i] = shorts[first + i * step];
+    } else {
+      KEYFOLD_UNROLL(Count)
+      for (int i = 0; i < Count; ++i)
+        labels[i] = word(first + i * step);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool admits(Label label) const {

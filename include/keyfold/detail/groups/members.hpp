@@ -63,13 +63,20 @@ void own_labels(const Exec& exec, Members& members) {
   members.borrowed = false;
 }
 
+/// The last row of each group searches back for the first, in ever longer steps.
 template <class Code>
-struct SearchOffsets {
+struct WriteSizes {
   Sorted<Code> sorted;
-  std::int64_t* offsets;
+  std::int64_t* sizes;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t group) const {
-    offsets[group] = count_below(sorted.codes, sorted.count, group);
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Code group) const {
+    if (row + 1 < sorted.count && sorted.codes[row + 1] == group)
+      return;
+    std::int64_t rows = 1;
+    while (rows <= row && sorted.codes[row - rows] == group)
+      rows *= 2;
+    rows = lesser(rows, row + 1);
+    sizes[group] = rows - count_below(sorted.codes + row + 1 - rows, rows - 1, group);
   }
 };
 
@@ -83,8 +90,11 @@ Order cut_sorted(const Exec& exec, const Sorted<Code>& sorted, std::int64_t leas
   if (order.grouping.pieces < least_groups) {
     auto* const offsets = reserve<std::int64_t>(workspace, Buffer::offsets, exec, least_groups + 1);
     auto* const slots = reserve<std::int64_t>(workspace, Buffer::slots, exec, least_groups);
-    launch_range("keyfold::groups::offsets", exec, least_groups + 1,
-                 SearchOffsets<Code>{sorted, offsets});
+    fill(exec, offsets, least_groups + 1, std::int64_t{0});
+    visit_rows("keyfold::groups::sizes", exec, 0, sorted.count,
+               StridedLine<const Code>{sorted.codes, 1}, WriteSizes<Code>{sorted, offsets});
+    Kokkos::parallel_scan("keyfold::groups::offsets", range_policy(exec, least_groups + 1),
+                          SumCounts{offsets});
     Kokkos::parallel_scan(
         "keyfold::groups::list", range_policy(exec, least_groups),
         ListSlots{{offsets, offsets + 1, least_groups}, order.grouping.pieces, slots});

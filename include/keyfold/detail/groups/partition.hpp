@@ -20,7 +20,7 @@ struct Partition {
   int bits;
   typename Source::Code* codes;
   typename Source::Payload* payloads;
-  std::int64_t spans = 0;
+  std::int64_t spans; ///< to aim for, at first
   std::int64_t span_rows = 0;
   std::int64_t* places = nullptr; ///< for each digit and span: a count, then where its rows go
 
@@ -245,15 +245,25 @@ struct MoveTiles {
   }
 };
 
-/// Orders at least one row by a digit. Returns where, on the device, the number of rows kept is.
+/// On the device, where the rows of each digit start.
+struct Parts {
+  const std::int64_t* places;
+  std::int64_t spans;
+  int count;
+
+  KOKKOS_FUNCTION const std::int64_t* start(std::int64_t part) const {
+    return places + part * spans;
+  }
+  KOKKOS_FUNCTION const std::int64_t* end() const { return start(count); }
+};
+
+/// Orders at least one row by a digit.
 template <class Exec, class Source>
-const std::int64_t* partition(const Exec& exec, Partition<Source> pass,
-                              const Workspace& workspace) {
+Parts partition(const Exec& exec, Partition<Source> pass, const Workspace& workspace) {
   using Size = PartitionSize<Exec, Source>;
   constexpr GroupTuning tuned = group_tuning<Exec>;
   const std::int64_t tile_rows = team_size_on(exec, Size::threads) * Size::held;
-  const auto share =
-      greater<std::int64_t>(divide_up(pass.rows, tuned.sort_spans), tuned.least_sort_span);
+  const auto share = greater<std::int64_t>(divide_up(pass.rows, pass.spans), tuned.least_sort_span);
   pass.span_rows = divide_up(share, tile_rows) * tile_rows;
   pass.spans = divide_up(pass.rows, pass.span_rows);
   const std::int64_t counts = pass.digits() * pass.spans;
@@ -267,7 +277,7 @@ const std::int64_t* partition(const Exec& exec, Partition<Source> pass,
     launch_teams("keyfold::groups::move", exec, pass.spans, MoveTiles<Exec, Source>{pass});
   else
     launch_range("keyfold::groups::move", exec, pass.spans, MoveRowsOnCpu<Exec, Source>{pass});
-  return pass.places + counts;
+  return {pass.places, pass.spans, pass.digits()};
 }
 
 } // namespace keyfold::detail

@@ -4,7 +4,8 @@
 
 #include <keyfold/detail/batch.hpp>
 #include <keyfold/detail/calls.hpp>
-#include <keyfold/detail/groups/private_tables.hpp>
+#include <keyfold/detail/groups/cpu_tables.hpp>
+#include <keyfold/detail/groups/scratch_tables.hpp>
 #include <keyfold/detail/groups/shared_table.hpp>
 
 namespace keyfold::detail {
@@ -22,13 +23,15 @@ GroupMethod choose_method(const Members& members, const Shape& shape, bool adjac
   if (!members.labels || (adjacent && shape.inner >= tuned.wide_row))
     return GroupMethod::sorted_order;
 
-  // A core has all of memory for a table; a warp has its scratch.
-  const bool is_small = members.labels->slots * (state_bytes + sizeof(Word)) <= tuned.table_bytes;
-  if (tuning<Exec>.team_tiles ? is_small && (is_cpu<Exec> || is_cuda<Exec>)
-                              : is_small || state_bytes <= 64)
-    return GroupMethod::private_tables;
-  if (may_share_table<Exec, Op> && !members.repeatable && shape.lines <= tuned.shared_lines)
+  const std::int64_t table_bytes = members.labels->slots * (state_bytes + sizeof(Word));
+  if (may_share_table<Exec, Op> && !members.repeatable && shape.lines <= tuned.shared_lines &&
+      table_bytes > tuned.least_shared_bytes)
     return GroupMethod::shared_table;
+  // A warp has its scratch for a table, and a core all of memory.
+  const bool has_warps = is_cpu<Exec> || is_cuda<Exec>;
+  if ((has_warps && table_bytes <= tuned.table_bytes) ||
+      (!tuning<Exec>.team_tiles && state_bytes <= 128))
+    return GroupMethod::private_tables;
   return GroupMethod::sorted_order;
 }
 
@@ -80,7 +83,10 @@ void reduce_members(const Exec& exec, const Pass& pass, Members& members) {
     return own_labels(exec, members); // which checks them
   switch (choose_method<Exec, Op>(members, pass.shape, pass.adjacent)) {
   case GroupMethod::private_tables:
-    return reduce_in_private_tables(exec, pass, members);
+    if constexpr (tuning<Exec>.team_tiles)
+      return reduce_in_scratch_tables(exec, pass, members);
+    else
+      return reduce_in_cpu_tables(exec, pass, members);
   case GroupMethod::shared_table:
     if constexpr (may_share_table<Exec, Op>)
       reduce_in_shared_table(exec, pass, members);

@@ -2,38 +2,10 @@
 
 // All teams add to one table, with atomic operations and so in no fixed order.
 
+#include <keyfold/detail/groups/moved_states.hpp>
 #include <keyfold/detail/groups/tables.hpp>
 
 namespace keyfold::detail {
-
-/// The labels and states of one line's rows.
-template <class Pass>
-struct LabelledStates {
-  using Code = Label;
-  using Payload = typename Pass::State;
-
-  decltype(Pass::op) op;
-  decltype(Pass::values) values;
-  Position position;
-  Labels labels;
-
-  KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const { return labels.load(row); }
-  KOKKOS_FORCEINLINE_FUNCTION bool keeps(Label label) const { return labels.admits(label); }
-  KOKKOS_FORCEINLINE_FUNCTION Payload payload(std::int64_t row) const {
-    return op.lift(values.at(position).load(row), row); // no such operator asks for the row
-  }
-};
-
-/// The same after a partition.
-template <class State>
-struct MovedStates {
-  const Label* labels;
-  const State* states;
-
-  KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const { return labels[row]; }
-  KOKKOS_FORCEINLINE_FUNCTION bool keeps(Label /*label*/) const { return true; }
-  KOKKOS_FORCEINLINE_FUNCTION State payload(std::int64_t row) const { return states[row]; }
-};
 
 /// Atomic operations on one address take turns. So lanes with one label combine their states first,
 /// and a team keeps the first labels that it meets, among them any frequent one, in scratch.
@@ -126,18 +98,11 @@ void add_to_table(const Exec& exec, const Op& op, const Source& source, std::int
                Kernel{op, source, rows, kept, copies});
 }
 
-/// Whether a table is so far out of cache that it pays to bring the rows of each part together.
-template <class Exec, class State>
-bool wants_partition(const Members& members) {
-  return members.labels->slots * sizeof(State) > group_tuning<Exec>.cache_bytes &&
-         members.rows > members.labels->slots / 4;
-}
-
 template <class Exec, class Pass>
 void reduce_in_shared_table(const Exec& exec, const Pass& pass, const Members& members) {
   using State = typename Pass::State;
   const Labels& labels = *members.labels;
-  const Workspace& workspace = members.workspace;
+
   // Teams would queue at the few cache lines of a small table, so they spread over copies of it.
   const int spans = power_of_two_within(
       lesser<std::int64_t>(group_tuning<Exec>.shared_slots, members.rows / 16) / labels.slots);
@@ -145,27 +110,14 @@ void reduce_in_shared_table(const Exec& exec, const Pass& pass, const Members& m
   fill(exec, tables.states, pass.shape.lines * spans * tables.slots, pass.op.identity());
 
   for (std::int64_t line = 0; line < pass.shape.lines; ++line) {
-    const LabelledStates<Pass> source{pass.op, pass.values, pass.shape.position(line), labels};
     const Tables<State> copies{tables.of(line, 0), tables.slots, spans};
-    if (!wants_partition<Exec, State>(members)) {
+    if (wants_partition<Exec, State>(members)) {
+      const auto moved = move_states(exec, pass, line, 0, members.rows, members);
+      add_to_table(exec, pass.op, moved, members.rows, moved.parts.end(), copies);
+    } else {
+      const LabelledStates<Pass> source{pass.op, pass.values, pass.shape.position(line), labels};
       add_to_table(exec, pass.op, source, members.rows, nullptr, copies);
-      continue;
     }
-    // Parts of a sixth of the cache or less, since neighbouring ones are in use together.
-    const std::uint64_t parts =
-        divide_up(6 * tables.slots * sizeof(State), group_tuning<Exec>.cache_bytes);
-    const int label_bits = static_cast<int>(std::bit_width(labels.slots - 1));
-    const int bits = std::min<int>(
-        {static_cast<int>(std::bit_width(parts - 1)), group_tuning<Exec>.digit_bits, label_bits});
-    auto* const moved_labels = reserve<Label>(workspace, Buffer::codes, exec, members.rows);
-    auto* const moved_states = reserve<State>(workspace, Buffer::spare, exec, members.rows);
-    const std::int64_t* const kept =
-        partition(exec,
-                  Partition<LabelledStates<Pass>>{source, members.rows, label_bits - bits, bits,
-                                                  moved_labels, moved_states},
-                  workspace);
-    add_to_table(exec, pass.op, MovedStates<State>{moved_labels, moved_states}, members.rows, kept,
-                 copies);
   }
   join_tables(exec, pass, tables, members.seen);
 }

@@ -55,11 +55,13 @@ Sorted<Code> sort_codes(const Exec& exec, NumberedCodes<Code> source, std::int64
     std::swap(rows, spare_rows);
 
   for (int shift = 0; shift < bits && count > 0; shift += digit_bits) {
-    const std::int64_t* const kept = partition(
-        exec, Partition<NumberedCodes<Code>>{source, count, shift, digit_bits, codes, rows},
-        workspace);
+    const Parts parts =
+        partition(exec,
+                  Partition<NumberedCodes<Code>>{source, count, shift, digit_bits, codes, rows,
+                                                 group_tuning<Exec>.sort_spans},
+                  workspace);
     if (source.skips)
-      count = read_on_host(exec, kept);
+      count = read_on_host(exec, parts.end());
     source = NumberedCodes<Code>{.codes = codes, .rows = rows};
     std::swap(codes, spare_codes);
     std::swap(rows, spare_rows);

@@ -21,6 +21,22 @@ struct Tables {
   }
 };
 
+/// Each span of rows has a private table, and the tables are joined in order.
+struct TableSpans {
+  std::int64_t count;
+  std::int64_t rows;
+};
+
+template <class Exec>
+TableSpans table_spans(const Members& members, std::int64_t lines) {
+  constexpr GroupTuning tuned = group_tuning<Exec>;
+  const std::int64_t share = std::max<std::int64_t>(
+      {divide_up(members.rows, divide_up(tuned.table_spans, lines)),
+       std::int64_t{tuned.rows_per_slot} * members.labels->slots, tuned.least_table_span});
+  const std::int64_t rows = divide_up(share, word_rows) * word_rows;
+  return {greater<std::int64_t>(divide_up(members.rows, rows), 1), rows};
+}
+
 /// Room for the tables. A single one lies in the output, if that is an array of states.
 template <class Exec, class Pass>
 auto reserve_tables(const Exec& exec, const Pass& pass, const Members& members,

@@ -15,20 +15,25 @@ struct GroupTuning {
   int digit_bits;      ///< that one pass of the sort looks at, at most
   int sort_threads;    ///< in a team; 0: all threads of the instance
   int sort_tile_bytes; ///< that each of them holds
-  int sort_spans;      ///< to aim for
-  int least_sort_span;
+  int sort_spans;      ///< to aim for; short ones that run together write side by side
+  int least_sort_span; ///< in rows
 
-  int table_spans; ///< to aim for; each has a private table
-  int least_table_span;
-  int table_bytes;  ///< of a private table: in scratch, or on a CPU of one with large states
-  int column_bytes; ///< of scratch, within which each lane of a warp gets a table of its own
-  int wide_row;     ///< this many adjacent lines are better gathered as whole rows
+  int table_spans;      ///< to aim for; each has a private table
+  int least_table_span; ///< in rows
+  int rows_per_slot;    ///< that a span needs for its table to pay
+  int table_bytes;      ///< that fit in scratch, or near a core
+  int column_bytes;     ///< of scratch, within which each lane of a warp gets a table of its own
+  int wide_row;         ///< this many adjacent lines are better gathered as whole rows
 
-  int shared_threads;       ///< in a team that adds to the shared table
-  int shared_slots;         ///< to aim for in all copies of that table
-  int shared_lines;         ///< at most, since each reads the labels again
-  int hot_bits;             ///< a team keeps two to this power of the table's slots in scratch
-  std::int64_t cache_bytes; ///< a larger table is prefetched, or its rows are partitioned first
+  int least_shared_bytes; ///< of a private table, past which a shared one is faster
+  int shared_threads;     ///< in a team that adds to it
+  int shared_slots;       ///< to aim for in all its copies
+  int shared_lines;       ///< at most, since each reads the labels again
+  int hot_bits;           ///< a team keeps two to this power of its slots in scratch
+
+  int cache_bytes;     ///< the rows of a larger table are partitioned first...
+  int part_bytes;      ///< ...into parts of it about this large...
+  int partition_spans; ///< ...in this many spans
 };
 
 inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
@@ -37,18 +42,22 @@ inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
                                               .digit_bits = 8,
                                               .sort_threads = 256,
                                               .sort_tile_bytes = 144,
-                                              .sort_spans = 4096,
+                                              .sort_spans = 1 << 18,
                                               .least_sort_span = 1,
-                                              .table_spans = 16384,
+                                              .table_spans = 32768,
                                               .least_table_span = 2048,
+                                              .rows_per_slot = 16,
                                               .table_bytes = 40960,
                                               .column_bytes = 16384,
                                               .wide_row = 8,
+                                              .least_shared_bytes = 26624,
                                               .shared_threads = 256,
                                               .shared_slots = 1 << 18,
                                               .shared_lines = 4,
                                               .hot_bits = 8,
-                                              .cache_bytes = 48 << 20};
+                                              .cache_bytes = 48 << 20,
+                                              .part_bytes = 8 << 20,
+                                              .partition_spans = 4096};
 
 #ifdef KEYFOLD_TEST_TEAM_TILES
 inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 4,
@@ -61,14 +70,18 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 4,
                                               .least_sort_span = 1,
                                               .table_spans = 300,
                                               .least_table_span = 8,
-                                              .table_bytes = 256,
+                                              .rows_per_slot = 8,
+                                              .table_bytes = 512,
                                               .column_bytes = 32,
                                               .wide_row = 8,
+                                              .least_shared_bytes = 256,
                                               .shared_threads = 0,
                                               .shared_slots = 128,
                                               .shared_lines = 4,
                                               .hot_bits = 3,
-                                              .cache_bytes = 2048};
+                                              .cache_bytes = 2048,
+                                              .part_bytes = 256,
+                                              .partition_spans = 5};
 #else
 inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .chunk_step = 1,
@@ -80,14 +93,18 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .least_sort_span = 32768,
                                               .table_spans = 1024,
                                               .least_table_span = 16384,
+                                              .rows_per_slot = 32,
                                               .table_bytes = 1 << 20,
                                               .column_bytes = 0,
                                               .wide_row = 8,
+                                              .least_shared_bytes = 0,
                                               .shared_threads = 1,
                                               .shared_slots = 0,
                                               .shared_lines = 0,
                                               .hot_bits = 0,
-                                              .cache_bytes = 1 << 20};
+                                              .cache_bytes = 12 << 20,
+                                              .part_bytes = 128 << 10,
+                                              .partition_spans = 256};
 #endif
 
 template <class Exec>

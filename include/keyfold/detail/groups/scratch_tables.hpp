@@ -1,0 +1,115 @@
+#pragma once
+
+// A warp folds a span of rows, in their order, into a table in scratch. That serves every operator.
+
+#include <keyfold/detail/groups/tables.hpp>
+
+namespace keyfold::detail {
+
+/// Either each lane has a column of its own, or the lanes
+/// that meet in a slot first combine their states.
+template <class Exec, class Pass>
+struct FillTableInScratch {
+  using State = typename Pass::State;
+  using Value = typename decltype(Pass::op)::Value;
+  static constexpr int threads = Warp<Exec>::lanes;
+  static constexpr int held = sizeof(State) > 64 ? 1 : sizeof(Value) > 16 ? 2 : 8;
+
+  struct Scratch {
+    State* table;
+    Word* lanes; ///< that meet in each slot
+    KOKKOS_FUNCTION Scratch(ScratchArena& arena, int /*team_size*/,
+                            const FillTableInScratch& kernel)
+        : table(arena.take<State>(kernel.labels.slots * kernel.columns())),
+          lanes(arena.take<Word>(kernel.labels.slots)) {}
+  };
+
+  Pass pass;
+  Labels labels;
+  Tables<State> tables;
+  std::int64_t span_rows;
+  bool own_columns;
+
+  KOKKOS_FORCEINLINE_FUNCTION int columns() const { return own_columns ? threads : 1; }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const Scratch& scratch,
+                                              std::int64_t task) const {
+    const Warp<Exec> warp{Seat<threads, false>(team).rank()};
+    const std::int64_t line = task % pass.shape.lines;
+    const std::int64_t span = task / pass.shape.lines;
+    const int slots = static_cast<int>(labels.slots);
+    for (int cell = warp.lane; cell < slots * columns(); cell += threads)
+      scratch.table[cell] = pass.op.identity();
+    for (int slot = warp.lane; slot < slots; slot += threads)
+      scratch.lanes[slot] = 0;
+    warp.barrier();
+
+    const auto values = pass.values.at(pass.shape.position(line));
+    const std::int64_t end = lesser((span + 1) * span_rows, pass.shape.length);
+    std::int64_t row = span * span_rows + warp.lane;
+    for (; row - warp.lane + held * threads <= end; row += held * threads) {
+      Label own_labels[held];
+      Value own_values[held];
+      KEYFOLD_UNROLL(held)
+      for (int i = 0; i < held; ++i)
+        own_values[i] = values.load(row + i * threads);
+      labels.load(row, threads, own_labels);
+      KEYFOLD_UNROLL(held)
+      for (int i = 0; i < held; ++i)
+        add(warp, scratch, labels.admits(own_labels[i]), own_labels[i], own_values[i],
+            row + i * threads);
+    }
+    for (; row - warp.lane < end; row += threads) {
+      const Label label = labels.load(lesser(row, end - 1));
+      add(warp, scratch, row < end && labels.admits(label), label,
+          values.load(lesser(row, end - 1)), row);
+    }
+    warp.barrier();
+
+    for (int slot = warp.lane; slot < slots; slot += threads) {
+      State state = pass.op.identity();
+      for (int column = 0; column < columns(); ++column) // from its own, to spare the banks
+        state = pass.op.combine(
+            state, scratch.table[slot * columns() + ((column + warp.lane) & (columns() - 1))]);
+      tables.of(line, span)[slot] = state;
+    }
+    warp.barrier();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Warp<Exec>& warp, const Scratch& scratch, bool live,
+                                       Label label, const Value& value, std::int64_t row) const {
+    State state = live ? pass.op.lift(value, pass.first_row + row) : pass.op.identity();
+    if (decltype(Pass::op)::commutative && own_columns) {
+      if (const Label cell = label * threads + warp.lane; live)
+        scratch.table[cell] = pass.op.combine(scratch.table[cell], state);
+      return;
+    }
+    if (live)
+      flag_in_scratch(scratch.lanes[label], Word{1} << warp.lane);
+    warp.barrier();
+    const Word peers = live ? scratch.lanes[label] : 0;
+    warp.barrier();
+    warp.fold(pass.op, peers, state);
+    if (warp.leads(peers)) {
+      scratch.lanes[label] = 0;
+      scratch.table[label] = pass.op.combine(scratch.table[label], state);
+    }
+    warp.barrier();
+  }
+};
+
+template <class Exec, class Pass>
+void reduce_in_scratch_tables(const Exec& exec, const Pass& pass, const Members& members) {
+  const TableSpans spans = table_spans<Exec>(members, pass.shape.lines);
+  const auto tables = reserve_tables(exec, pass, members, spans.count);
+  const bool own_columns = decltype(pass.op)::commutative &&
+                           tables.slots * sizeof(typename Pass::State) * Warp<Exec>::lanes <=
+                               group_tuning<Exec>.column_bytes;
+  launch_teams(
+      "keyfold::groups::private_tables", exec, spans.count * pass.shape.lines,
+      FillTableInScratch<Exec, Pass>{pass, *members.labels, tables, spans.rows, own_columns});
+  join_tables(exec, pass, tables, members.seen);
+}
+
+} // namespace keyfold::detail
