@@ -59,7 +59,8 @@ std::unique_ptr<Reducer> make(Op op, const ReducerOptions& options) {
   if (op == Op::sum)
     return make_sum<Integer>();
   if (op == Op::product)
-    return assemble<Bits, Scans::yes>(Product{}, AsIs{}, [](Bits bits) { return Integer(bits); });
+    return assemble<Bits, Scans::yes, Where::host>(Product{}, AsIs{},
+                                                   [](Bits bits) { return Integer(bits); });
   if (!is_extremum(op))
     return make_common<Bits, Integer>(op, options, AsDouble{is_signed});
 

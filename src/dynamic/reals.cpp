@@ -28,7 +28,7 @@ std::unique_ptr<Reducer> make_real_reducer(Op op, const ReducerOptions& options)
   if (op == Op::sum)
     return assemble<double, Scans::yes>(Sum{}, AsIs{}, AsIs{});
   if (op == Op::product)
-    return assemble<double, Scans::yes>(Product{}, AsIs{}, AsIs{});
+    return assemble<double, Scans::yes, Where::host>(Product{}, AsIs{}, AsIs{});
   if (is_extremum(op))
     return make_extremum(op, options.empty_is_nan);
   return make_common<double>(op, options);

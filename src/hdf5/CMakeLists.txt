@@ -41,15 +41,15 @@ add_library(keyfold_hdf5 STATIC
             detail/attributes.cpp detail/boxes.cpp detail/cf.cpp detail/chunks.cpp detail/codecs.cpp
             detail/conventions.cpp detail/convert.cpp detail/dataset.cpp detail/field.cpp
             detail/file.cpp detail/filters.cpp detail/handle.cpp detail/layout.cpp detail/locate.cpp
-            detail/mappings.cpp detail/reader.cpp detail/storage.cpp detail/virtual.cpp
-            detail/workspace.cpp)
+            detail/mappings.cpp detail/reader.cpp detail/storage.cpp detail/string_heap.cpp
+            detail/virtual.cpp detail/workspace.cpp)
 keyfold_own_target(keyfold_hdf5)
 target_link_libraries(keyfold_hdf5 PUBLIC keyfold_headers PRIVATE keyfold_hdf5_library keyfold_codecs)
 
 # Most of the time to compile these goes into the same standard templates, so a few large units are
 # much quicker. Tools that want each file's own command set CMAKE_UNITY_BUILD to OFF.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(keyfold_hdf5 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+  set_target_properties(keyfold_hdf5 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
 endif()
 
 # Unpacked values must have the same bits with and without fused multiply-add.

@@ -23,6 +23,8 @@ std::array<Slot, 16> slots;
 
 bool owns_process = false;
 std::atomic<const std::string*> crash_line;
+constexpr std::array crashes{SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+std::array<struct sigaction, crashes.size()> usual_handlers;
 
 void remove_files() {
   for (const Slot& slot : slots)
@@ -30,11 +32,15 @@ void remove_files() {
       unlink(slot.path.data());
 }
 
-void report_crash(int) {
+void report_crash(int signal) {
   remove_files();
-  const std::string& line = *crash_line;
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
-  _exit(1);
+  if (const std::string* const line = crash_line) {
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line->data(), line->size());
+    _exit(1);
+  }
+  for (std::size_t i = 0; i < crashes.size(); ++i)
+    sigaction(crashes[i], &usual_handlers[i], nullptr);
+  std::raise(signal);
 }
 
 void remove_files_and_end(int signal) {
@@ -67,19 +73,20 @@ RemoveOnSignal::~RemoveOnSignal() {
 BlameCrashOn::BlameCrashOn(const std::string& file) {
   if (!owns_process)
     return;
-  line_ = "keyfold: error: " + printable(file) +
-          ": reading its metadata crashed; the file is probably corrupt\n";
+  // At first use, so that the handlers of MPI are there to be fallen back on.
+  [[maybe_unused]] static const bool installed = [] {
+    struct sigaction action {};
+    action.sa_handler = report_crash;
+    for (std::size_t i = 0; i < crashes.size(); ++i)
+      sigaction(crashes[i], &action, &usual_handlers[i]);
+    return true;
+  }();
+  line_ =
+      "keyfold: error: " + printable(file) + ": reading it crashed; the file is probably corrupt\n";
   crash_line = &line_;
-  struct sigaction action {};
-  action.sa_handler = report_crash;
-  for (std::size_t i = 0; i < signals.size(); ++i)
-    sigaction(signals[i], &action, &before_[i]);
 }
 
-BlameCrashOn::~BlameCrashOn() {
-  for (std::size_t i = 0; i < signals.size() && !line_.empty(); ++i)
-    sigaction(signals[i], &before_[i], nullptr);
-}
+BlameCrashOn::~BlameCrashOn() { crash_line = nullptr; }
 
 void set_up_process() {
   owns_process = true;

@@ -1,4 +1,5 @@
 #include "hdf5/detail/boxes.hpp"
+#include "hdf5/detail/cleanup.hpp"
 #include "hdf5/detail/findings.hpp"
 #include "hdf5/input.hpp"
 
@@ -72,6 +73,7 @@ std::int64_t Source::read(const Box& box, Scalar as, void* values, std::uint8_t*
   const auto read_part = [&](std::size_t index, const Box& local, void* output,
                              std::uint8_t* marks) {
     const Finding& part = parts_->parts[index];
+    const BlameCrashOn blame(part.file);
     return in_context(parts_->label(part), [&] {
       Reader& reader = parts_->reader(part);
       if (marks != nullptr && !part.description.can_be_missing)

@@ -75,6 +75,23 @@ class Reading(CommandTest):
             self.assertEqual(h5py.check_enum_dtype(file["keys/e"].dtype), {"red": 5, "green": -2})
             self.assertEqual((list(file["keys/e"]), list(file["rows"])), ([5, 5], [2, 1]))
 
+    def test_strings_of_variable_length_wherever_they_lie(self):
+        words = np.array([f"{i * 7 % 3000:04}" * (i % 3000 % 9) for i in range(9000)], object)
+        text = h5py.string_dtype()
+        table = np.zeros(len(words), [("n", "i2"), ("s", text), ("pair", text, 2)])
+        table["s"], table["pair"][:, 0], table["pair"][:, 1] = words, words, ""
+        creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+        creation.set_userblock(1024)
+        creation.set_sizes(4, 4)
+        with h5py.File(h5py.h5f.create(bytes(self.folder / "in.h5"), fcpl=creation)) as file:
+            file["table"] = table
+            file.create_dataset("s", (9500,), text, chunks=(100,), compression="gzip")[:9000] = words
+        for source, blanks in [("/table/s", 0), ("/table/pair", 9000), ("/s", 500)]:
+            self.succeed(f"reduce in.h5 --by k={source} -o out.h5 --force")
+            keys, rows = np.unique([*words, *[""] * blanks], return_counts=True)
+            assert_array_equal(self.read()["keys/k"].astype(str), keys)
+            assert_array_equal(self.read()["rows"], rows)
+
     def test_global_offsets_with_and_without_a_repeated_edge(self):
         self.write("p.0.h5", v=[1, 2, 4], repeated=[0, 1, 3], cut=[0, 1])
         self.write("p.1.h5", v=[8, 16], repeated=[3, 5], cut=[3, 5])

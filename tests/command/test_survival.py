@@ -70,6 +70,32 @@ class Survival(CommandTest):
             call = f"reduce in.h5 --runs /k --values /v -o out.h5 --force --memory 64K {flags}"
             self.refuse(call, 1, ["in.h5", "/v"], SEVERAL)
 
+    def test_damaged_heap_of_strings(self):
+        self.write("good.h5", k=np.array(["one", "two"] * 9, h5py.string_dtype()), v=np.ones(18))
+        with h5py.File(self.folder / "good.h5", "a") as file:
+            file["v"].attrs["units"] = "m"
+            reference = file["k"].id.get_offset()
+        good = (self.folder / "good.h5").read_bytes()
+        heap = good.index(b"GCOL")
+        for what, at, damage in [("signature", heap, b"X"), ("size", heap + 13, b"\xff"),
+                                 ("no index and no size", heap + 16, bytes(16)),
+                                 ("object's size", heap + 25, b"\x7f"),
+                                 ("length", reference, b"\x01"), ("address", reference + 9, b"1"),
+                                 ("index", reference + 13, b"\x7f")]:
+            with self.subTest(what):
+                (self.folder / "in.h5").write_bytes(good[:at] + damage + good[at + len(damage):])
+                self.refuse("reduce in.h5 --by /k -o out.h5 --force", 1, ["in.h5:/k", "corrupt"])
+        heap = good.rindex(b"GCOL")  # the attribute's
+        (self.folder / "in.h5").write_bytes(good[:heap + 16] + bytes(16) + good[heap + 32:])
+        self.refuse("reduce in.h5 --values /v -o out.h5 --force", 1, ["in.h5:/v", "corrupt"])
+
+    def test_full_disk_for_the_groups_of_one_rank(self):
+        self.write("in.h5", k=np.arange(10**5) * (np.arange(10**5) > 90000))
+        (self.folder / "disk").mkdir()
+        mount = self.in_mount_namespace("mount -t tmpfs -o size=16k none disk")
+        self.refuse("reduce in.h5 --by /k --memory 64K --spill-dir disk -o out.h5 --force", 1,
+                    ["disk", "space", "--spill-dir"], SEVERAL, wrapper=mount)
+
     def start_endless_job(self, ranks):
         """Returns the job and its ranks' process ids, once they are at work."""
         self.write_constant(10**15)

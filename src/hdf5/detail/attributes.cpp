@@ -1,5 +1,7 @@
 #include "hdf5/detail/attributes.hpp"
 
+#include "hdf5/detail/string_heap.hpp"
+
 #include <cstring>
 
 namespace keyfold::hdf5 {
@@ -14,13 +16,17 @@ std::vector<std::string> read_texts(hid_t attribute, hid_t type, std::int64_t co
   const StringFormat format(type);
   const std::int64_t bytes = type_bytes(type);
   std::vector<char*> stored(count * bytes / sizeof(char*) + 1);
-  check(H5Aread(attribute, type, stored.data()), "read an attribute");
+  const auto read = [&] {
+    return H5Aread(attribute, format.is_variable() ? StringHeap::pointer_type() : type,
+                   stored.data());
+  };
+  std::pmr::monotonic_buffer_resource memory;
+  check(format.is_variable() ? StringHeap(attribute).serve(read, memory, max_record_bytes) : read(),
+        "read an attribute");
   std::vector<std::string> texts;
-  for (std::int64_t i = 0; i < count; ++i) {
+  texts.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i)
     texts.emplace_back(format.text(reinterpret_cast<const std::byte*>(stored.data()) + i * bytes));
-    if (format.is_variable())
-      H5free_memory(stored[i]);
-  }
   return texts;
 }
 

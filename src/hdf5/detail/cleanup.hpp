@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <csignal>
 #include <cstddef>
 #include <string>
 
@@ -29,8 +27,6 @@ public:
   BlameCrashOn& operator=(const BlameCrashOn&) = delete;
 
 private:
-  static constexpr std::array signals{SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
-  std::array<struct sigaction, signals.size()> before_{};
   std::string line_;
 };
 

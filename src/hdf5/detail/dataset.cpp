@@ -5,27 +5,6 @@
 #include <algorithm>
 
 namespace keyfold::hdf5 {
-namespace {
-
-struct StringRoom {
-  std::pmr::memory_resource& memory;
-  std::size_t refused = 0;
-};
-
-void* allocate_string(std::size_t bytes, void* room_pointer) noexcept {
-  auto& room = *static_cast<StringRoom*>(room_pointer);
-  if (bytes > max_string_bytes + 1) {
-    room.refused = bytes - 1;
-    return nullptr;
-  }
-  try {
-    return room.memory.allocate(bytes, 1);
-  } catch (const std::bad_alloc&) {
-    return nullptr;
-  }
-}
-
-} // namespace
 
 Dataset::Dataset(Location location)
     : file(std::move(location.file)),
@@ -39,8 +18,9 @@ Dataset::Dataset(Location location)
   H5D_fill_time_t fill_time{};
   check(H5Pget_fill_time(creation, &fill_time));
   check(H5Pfill_value_defined(creation, &fill_kind));
-  leaves_gaps = fill_time == H5D_FILL_TIME_NEVER || fill_kind == H5D_FILL_VALUE_UNDEFINED ||
-                holds_pointers(type);
+  if (holds_pointers(type))
+    heap = std::make_unique<StringHeap>(handle);
+  leaves_gaps = fill_time == H5D_FILL_TIME_NEVER || fill_kind == H5D_FILL_VALUE_UNDEFINED || heap;
   if (layout != H5D_CHUNKED)
     return;
   Extents extents(max_dimensions + 1);
@@ -66,7 +46,7 @@ void Dataset::set_library_cache(bool on) {
 
 void Dataset::fill(hid_t memory_type, std::byte* output, std::int64_t count) const {
   std::vector<std::byte> value(type_bytes(memory_type));
-  if (fill_kind == H5D_FILL_VALUE_USER_DEFINED && !holds_pointers(type))
+  if (fill_kind == H5D_FILL_VALUE_USER_DEFINED && !heap)
     check(H5Pget_fill_value(creation, memory_type, value.data()), "read the fill value");
   repeat(value.data(), std::ssize(value), output, count);
 }
@@ -81,13 +61,11 @@ void Dataset::read_box(const Box& box, hid_t memory_type, std::byte* output,
 
 void Dataset::read_selection(hid_t in_file, hid_t memory_type, std::byte* output, hid_t in_memory,
                              Workspace& work) const {
-  StringRoom room{work.strings};
   const Handle transfer = exact_transfer();
-  check(H5Pset_vlen_mem_manager(
-      transfer, allocate_string, &room, [](void*, void*) {}, nullptr));
-  const herr_t status = H5Dread(handle, memory_type, in_memory, in_file, transfer, output);
-  if (room.refused > 0)
-    fail("a string of ", room.refused, " bytes is past the limit of ", max_string_bytes);
+  const auto read = [&] {
+    return H5Dread(handle, memory_type, in_memory, in_file, transfer, output);
+  };
+  const herr_t status = heap ? heap->serve(read, work.strings, max_string_bytes) : read();
   file.require_intact();
   check(status, "read the data, which may be corrupt");
 }

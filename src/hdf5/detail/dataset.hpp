@@ -2,6 +2,7 @@
 
 #include "hdf5/detail/field.hpp"
 #include "hdf5/detail/locate.hpp"
+#include "hdf5/detail/string_heap.hpp"
 #include "hdf5/detail/workspace.hpp"
 
 namespace keyfold::hdf5 {
@@ -23,6 +24,7 @@ struct Dataset {
   std::int64_t chunk_bytes = 0;
   H5D_fill_value_t fill_kind = H5D_FILL_VALUE_UNDEFINED;
   bool leaves_gaps = true; ///< H5Dread may leave the buffer as it was where nothing is stored.
+  std::unique_ptr<StringHeap> heap; ///< If its type holds pointers.
 
   std::string label() const { return file.name() + ":" + path; }
 

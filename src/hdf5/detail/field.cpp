@@ -2,6 +2,7 @@
 
 #include "hdf5/detail/boxes.hpp"
 #include "hdf5/detail/convert.hpp"
+#include "hdf5/detail/string_heap.hpp"
 
 #include <algorithm>
 #include <array>
@@ -156,7 +157,7 @@ Handle Field::describe_value(const Handle& type) {
     element_ = {Scalar::string, string_format_.is_variable() ? 0 : part_bytes_};
     if (part_bytes_ > max_string_bytes)
       fail("its strings of ", part_bytes_, " bytes are past the limit of ", max_string_bytes);
-    return type;
+    return string_format_.is_variable() ? StringHeap::pointer_type() : type;
 #if H5_VERSION_GE(2, 0, 0)
   case H5T_COMPLEX:
     describe_complex(Handle(H5Tget_super(type)), type_bytes(type) / 2);
