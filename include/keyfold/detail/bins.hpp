@@ -28,13 +28,18 @@ struct Level {
   /// The exponent of a bin's last bit. 1 is in the middle of a bin, so most data stay in that.
   KOKKOS_FUNCTION static int unit(int level) { return (level - of_one) * bin_bits - bin_bits / 2; }
 
-  /// Of x 2^exponent: the highest bin in which it is half a unit or more.
+  /// The highest bin in which a value with this exponent is half a unit or more.
+  KOKKOS_FORCEINLINE_FUNCTION static int of_exponent(int exponent) {
+    return static_cast<unsigned>(exponent + 1 - unit(0)) / bin_bits;
+  }
+
+  /// Of x 2^exponent.
   KOKKOS_FORCEINLINE_FUNCTION static int of(double x, int exponent = 0) {
     if (!is_finite(x))
       return not_finite;
     if (x == 0)
       return bits_of(x) < 0 ? negative_zero : zero;
-    return static_cast<unsigned>(exponent_of(x) + exponent + 1 - unit(0)) / bin_bits;
+    return of_exponent(exponent_of(x) + exponent);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static int of_double(double x) {
@@ -73,13 +78,17 @@ struct Bins {
 
 template <int K>
 KOKKOS_FORCEINLINE_FUNCTION Bins<K> merged(Bins<K> a, Bins<K> b) {
-  if (a.level < b.level)
-    raise_level(a.level, b.level, a.low, a.high);
-  else if (b.level < a.level)
-    raise_level(b.level, a.level, b.low, b.high);
+  const int level = greater(a.level, b.level);
+  if (a.level != b.level && lesser(a.level, b.level) > Level::zero) [[unlikely]] {
+    raise_level(a.level, level, a.low, a.high);
+    raise_level(b.level, level, b.low, b.high);
+  }
+  a.level = level;
   for (int k = 0; k < K; ++k) {
-    a.low[k] += b.low[k];
-    a.high[k] += b.high[k] + (a.low[k] < b.low[k] ? 1 : 0);
+    const auto whole = [k](const Bins<K>& x) { return __uint128_t(x.high[k]) << 64 | x.low[k]; };
+    const __uint128_t sum = whole(a) + whole(b);
+    a.low[k] = static_cast<std::uint64_t>(sum);
+    a.high[k] = static_cast<std::int32_t>(sum >> 64);
   }
   return a;
 }
@@ -113,10 +122,14 @@ template <int K>
 class BinBatch {
 public:
   KOKKOS_FORCEINLINE_FUNCTION void add(double x) {
-    if (magnitude_word(x) >= limit_) {
-      if (!admit(x, Level::of_double(x)))
-        return;
-      fit_to_level();
+    if (const std::int32_t word = magnitude_word(x); word >= limit_) {
+      if (level_ <= Level::zero && is_middling(word)) { // the first value, as a rule
+        fit_to(Level::of_exponent((word >> 20) - exponent_bias));
+      } else [[unlikely]] {
+        if (!admit(x, Level::of_double(x)))
+          return;
+        fit_to(level_);
+      }
     }
     add_biased_digits(sums_, x * scale_);
     remove_bias(sums_, 1);
@@ -148,8 +161,7 @@ public:
   KOKKOS_FUNCTION static BinBatch of_array(const T* values, int count) {
     BinBatch batch;
     for (int level = Level::of_double(exactly(values[0])); level != Level::not_finite;) {
-      batch.level_ = greater(level, int{Level::least_of_double});
-      batch.fit_to_level();
+      batch.fit_to(greater(level, int{Level::least_of_double}));
       const std::int32_t largest = batch.replace_with(values, count);
       if (largest == 0)
         break;
@@ -164,6 +176,11 @@ public:
   }
 
 private:
+  /// Whether a value is finite, and large enough for its exponent to tell its level.
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_middling(std::int32_t word) {
+    return 0x200000 <= word && word < 0x7ff00000;
+  }
+
   /// Makes room for a value, and tells whether it has digits to add.
   KOKKOS_FORCEINLINE_FUNCTION bool admit(double x, int level) {
     if (level > level_)
@@ -176,7 +193,8 @@ private:
     return false;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void fit_to_level() {
+  KOKKOS_FORCEINLINE_FUNCTION void fit_to(int level) {
+    level_ = level;
     const int beyond = lesser(Level::unit(level_ + 1) - 1, int{not_finite_exponent});
     limit_ = (beyond + exponent_bias) << 20;
     scale_ = power_of_two(-Level::unit(level_));
