@@ -18,11 +18,12 @@ struct Batching<dynamic::OnWindow<Op, dynamic::AsIs>>
       Batching<Op>::add(window.op, batch, value, window.first_row + row);
   }
 
-  KOKKOS_FUNCTION static auto fold(const Window& window, const Value* values, int count,
-                                   std::int64_t first_row) {
-    if (holds_any(values, count, [&](const Value& value) { return window.skip.marks(value); }))
-      return fold_row_by_row(window, values, count, first_row);
-    return Batching<Op>::fold(window.op, values, count, window.first_row + first_row);
+  // No operator that has batches here asks for the row.
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static auto fold(const Window& window, const Rows& rows) {
+    if (holds_any(rows, [&](const Value& value) { return window.skip.marks(value); }))
+      return fold_row_by_row(window, rows);
+    return Batching<Op>::fold(window.op, rows);
   }
 };
 

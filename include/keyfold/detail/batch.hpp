@@ -12,12 +12,27 @@ inline constexpr int batch_rows = 1 << 16;
 template <class Op>
 struct Batching;
 
-template <class Op, class Value>
-KOKKOS_FUNCTION auto fold_row_by_row(const Op& op, const Value* values, int count,
-                                     std::int64_t first_row) {
+/// Adjacent rows of one piece that can be read again and again. Kernels have other kinds too.
+template <class Value>
+struct RowArray {
+  const Value* values;
+  int count;
+  std::int64_t first_row;
+
+  KOKKOS_FORCEINLINE_FUNCTION Value front() const { return values[0]; }
+
+  /// Calls `visit(value, row)` for each, in order.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void each(Visit visit) const {
+    for (int i = 0; i < count; ++i)
+      visit(values[i], first_row + i);
+  }
+};
+
+template <class Op, class Rows>
+KOKKOS_FORCEINLINE_FUNCTION auto fold_row_by_row(const Op& op, const Rows& rows) {
   auto batch = Batching<Op>::begin(op);
-  for (int row = 0; row < count; ++row)
-    Batching<Op>::add(op, batch, values[row], first_row + row);
+  rows.each([&](const auto& value, std::int64_t row) { Batching<Op>::add(op, batch, value, row); });
   return Batching<Op>::end(op, batch);
 }
 
@@ -38,11 +53,10 @@ struct Batching {
   KOKKOS_FORCEINLINE_FUNCTION static Batch end(const Op& /*op*/, const Batch& batch) {
     return batch;
   }
-  /// All three steps for an array, on a CPU.
-  template <class Value>
-  KOKKOS_FUNCTION static Batch fold(const Op& op, const Value* values, int count,
-                                    std::int64_t first_row) {
-    return fold_row_by_row(op, values, count, first_row);
+  /// All three steps at once, which lets an operator do without a branch for each row.
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static Batch fold(const Op& op, const Rows& rows) {
+    return fold_row_by_row(op, rows);
   }
 };
 
@@ -66,19 +80,17 @@ struct BatchingOfMember {
   KOKKOS_FORCEINLINE_FUNCTION static auto end(const Wrapper& outer, const Batch& batch) {
     return Batching<Op>::end(outer.op, batch);
   }
-  template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION static auto fold(const Wrapper& outer, const Value* values, int count,
-                                               std::int64_t first_row) {
-    return Batching<Op>::fold(outer.op, values, count, first_row);
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static auto fold(const Wrapper& outer, const Rows& rows) {
+    return Batching<Op>::fold(outer.op, rows);
   }
 };
 
 /// In a loop that vectorises.
-template <class Value, class Test>
-KOKKOS_FORCEINLINE_FUNCTION bool holds_any(const Value* values, int count, Test test) {
+template <class Rows, class Test>
+KOKKOS_FORCEINLINE_FUNCTION bool holds_any(const Rows& rows, Test test) {
   std::int64_t found = 0;
-  for (int row = 0; row < count; ++row)
-    found += test(values[row]) ? 1 : 0;
+  rows.each([&](const auto& value, std::int64_t /*row*/) { found += test(value) ? 1 : 0; });
   return found > 0;
 }
 

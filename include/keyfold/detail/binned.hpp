@@ -57,9 +57,9 @@ struct BinnedSum {
   KOKKOS_FORCEINLINE_FUNCTION static void add(Batch& sum, const T& x, Weight weight) {
     sum.add(weigh(x, weight));
   }
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Batch of_array(const T* values, int count) {
-    return Batch::of_array(values, count);
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static bool take_all(Batch& sum, const Rows& rows) {
+    return sum.take_all(rows);
   }
   KOKKOS_FORCEINLINE_FUNCTION static Scaled result(const Bins<3>& sum) { return scaled(sum); }
 };
@@ -73,9 +73,10 @@ struct BinnedMean {
     batch.first.add(weigh(x, weight));
     add_weight(batch.rest, weight);
   }
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static Batch of_array(const T* values, int count) {
-    return {BinBatch<3>::of_array(values, count), count};
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static bool take_all(Batch& batch, const Rows& rows) {
+    batch.rest = rows.count;
+    return batch.first.take_all(rows);
   }
   template <class State>
   KOKKOS_FUNCTION static Scaled result(const State& state) {
@@ -202,15 +203,15 @@ struct Batching<Binned<Statistic, ResultForm, Real, IsComplex>> {
     return settled(batch);
   }
 
-  template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION static State fold(const Op& op, const Value* values, int count,
-                                                std::int64_t first_row) {
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static State fold(const Op& op, const Rows& rows) {
+    using Value = decltype(rows.front());
     if constexpr (std::is_floating_point_v<Value> && !IsComplex && ResultForm == Form::as_is) {
-      constexpr int worth_vectors = 32;
-      if (count >= worth_vectors)
-        return settled(Statistic::of_array(values, count));
+      constexpr int worth_a_guess = 16;
+      if (Batch batch{}; rows.count >= worth_a_guess && Statistic::take_all(batch, rows))
+        return settled(batch);
     }
-    return fold_row_by_row(op, values, count, first_row);
+    return fold_row_by_row(op, rows);
   }
 };
 

@@ -155,30 +155,37 @@ public:
     return bins;
   }
 
-  /// Of one value or more, in a loop that vectorises. It takes the first value's level for that of
-  /// all, and goes round again if it was wrong.
-  template <class T>
-  KOKKOS_FUNCTION static BinBatch of_array(const T* values, int count) {
-    BinBatch batch;
-    for (int level = Level::of_double(exactly(values[0])); level != Level::not_finite;) {
-      batch.fit_to(greater(level, int{Level::least_of_double}));
-      const std::int32_t largest = batch.replace_with(values, count);
-      if (largest == 0)
-        break;
-      if (largest < batch.limit_)
-        return batch;
-      level = Level::of_double(bit_cast<double>(std::int64_t{largest} << 32));
+  /// Becomes the sum of one row or more, in a loop with no branch, which vectorises. It takes the
+  /// first value's level for that of all, and goes round again if that was wrong. Returns false,
+  /// and means nothing, if all values are next to 0 or one is not finite.
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION bool take_all(const Rows& rows) {
+    std::int32_t largest = greater(magnitude_word(exactly(rows.front())), int{least_middling});
+    while (is_middling(largest)) {
+      fit_to(Level::of_exponent((largest >> 20) - exponent_bias));
+      std::uint64_t sums[K] = {};
+      largest = 0;
+      rows.each([&, scale = scale_](const auto& value, std::int64_t /*row*/) {
+        const double x = exactly(value);
+        largest = greater(largest, magnitude_word(x));
+        add_biased_digits(sums, x * scale);
+      });
+      if (largest < limit_) {
+        remove_bias(sums, rows.count);
+        for (int k = 0; k < K; ++k)
+          sums_[k] = sums[k];
+        return largest != 0;
+      }
     }
-    batch = {};
-    for (int row = 0; row < count; ++row)
-      batch.add(exactly(values[row]));
-    return batch;
+    return false;
   }
 
 private:
+  static constexpr std::int32_t least_middling = 0x200000;
+
   /// Whether a value is finite, and large enough for its exponent to tell its level.
   KOKKOS_FORCEINLINE_FUNCTION static bool is_middling(std::int32_t word) {
-    return 0x200000 <= word && word < 0x7ff00000;
+    return least_middling <= word && word < 0x7ff00000;
   }
 
   /// Makes room for a value, and tells whether it has digits to add.
@@ -198,22 +205,6 @@ private:
     const int beyond = lesser(Level::unit(level_ + 1) - 1, int{not_finite_exponent});
     limit_ = (beyond + exponent_bias) << 20;
     scale_ = power_of_two(-Level::unit(level_));
-  }
-
-  /// Returns the largest magnitude word. The sums mean nothing unless it is below the limit.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION std::int32_t replace_with(const T* values, int count) {
-    std::uint64_t sums[K] = {};
-    std::int32_t largest = 0;
-    for (int row = 0; row < count; ++row) {
-      const double x = exactly(values[row]);
-      largest = greater(largest, magnitude_word(x));
-      add_biased_digits(sums, x * scale_);
-    }
-    remove_bias(sums, count);
-    for (int k = 0; k < K; ++k)
-      sums_[k] = sums[k];
-    return largest;
   }
 
   std::uint64_t sums_[K] = {};

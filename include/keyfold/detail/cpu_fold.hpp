@@ -79,7 +79,7 @@ KOKKOS_FUNCTION typename Op::State fold_rows(const Op& op, const typename Op::Va
 template <Batched Op>
 KOKKOS_FORCEINLINE_FUNCTION typename Op::State
 fold_rows(const Op& op, const typename Op::Value* values, int count, std::int64_t first_row) {
-  return Batching<Op>::fold(op, values, count, first_row);
+  return Batching<Op>::fold(op, RowArray<typename Op::Value>{values, count, first_row});
 }
 
 /// A tile of one line for one core: its flags, and its values as a plain array.

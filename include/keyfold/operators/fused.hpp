@@ -54,10 +54,9 @@ struct Batching<Both<A, B>> {
   KOKKOS_FORCEINLINE_FUNCTION static typename Op::State end(const Op& op, const Batch& batch) {
     return {Batching<A>::end(op.a, batch.first), Batching<B>::end(op.b, batch.rest)};
   }
-  KOKKOS_FUNCTION static typename Op::State fold(const Op& op, const Value* values, int count,
-                                                 std::int64_t first_row) {
-    return {Batching<A>::fold(op.a, values, count, first_row),
-            Batching<B>::fold(op.b, values, count, first_row)};
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static typename Op::State fold(const Op& op, const Rows& rows) {
+    return {Batching<A>::fold(op.a, rows), Batching<B>::fold(op.b, rows)};
   }
 };
 

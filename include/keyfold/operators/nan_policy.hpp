@@ -29,13 +29,11 @@ struct ReplacingNan : Inner {
 /// Values without a NaN go straight to the inner operator's batches.
 template <class Policy, class Inner>
 struct BatchingAroundNan : Batching<Inner> {
-  using Value = typename Inner::Value;
-
-  KOKKOS_FUNCTION static auto fold(const Policy& op, const Value* values, int count,
-                                   std::int64_t first_row) {
-    if (holds_any(values, count, [](const Value& value) { return is_nan(value); }))
-      return fold_row_by_row(op, values, count, first_row);
-    return Batching<Inner>::fold(op, values, count, first_row);
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static auto fold(const Policy& op, const Rows& rows) {
+    if (holds_any(rows, [](const auto& value) { return is_nan(value); }))
+      return fold_row_by_row(op, rows);
+    return Batching<Inner>::fold(op, rows);
   }
 };
 

@@ -56,9 +56,25 @@ struct Batching<InInputRows<Op>> : Batching<Op> {
                                               const Value& value, std::int64_t place) {
     Batching<Op>::add(op, batch, value, op.first_row + op.rows[place]);
   }
-  KOKKOS_FUNCTION static auto fold(const InInputRows<Op>& op, const Value* values, int count,
-                                   std::int64_t first_place) {
-    return fold_row_by_row(op, values, count, first_place);
+
+  template <class Places>
+  struct Renumbered {
+    const InInputRows<Op>& op;
+    const Places& places;
+    int count = places.count;
+
+    KOKKOS_FORCEINLINE_FUNCTION Value front() const { return places.front(); }
+    template <class Visit>
+    KOKKOS_FORCEINLINE_FUNCTION void each(Visit visit) const {
+      places.each([&](const Value& value, std::int64_t place) {
+        visit(value, op.first_row + op.rows[place]);
+      });
+    }
+  };
+
+  template <class Places>
+  KOKKOS_FORCEINLINE_FUNCTION static auto fold(const InInputRows<Op>& op, const Places& places) {
+    return Batching<Op>::fold(op, Renumbered<Places>{op, places});
   }
 };
 
