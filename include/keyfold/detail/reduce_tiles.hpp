@@ -140,14 +140,23 @@ struct ReduceTiles {
     return scratch.staged[walker.seat.template cell<staged_stretch>(place)];
   }
 
+  /// A stretch with no cut, in the form of a RowArray.
+  struct UncutRows {
+    static constexpr int count = Size::stretch;
+    const Stretch& own;
+    std::int64_t first_row;
+
+    KOKKOS_FORCEINLINE_FUNCTION Value front() const { return own[0].items[0].value; }
+    template <class Visit>
+    KOKKOS_FORCEINLINE_FUNCTION void each(Visit visit) const {
+      Walker::for_each_cell(own, [&](int i, const Cell& cell) { visit(cell.value, first_row + i); });
+    }
+  };
+
   KOKKOS_FORCEINLINE_FUNCTION State fold_uncut_stretch(const Walker& walker, int tile,
                                                        const Stretch& own) const {
     const RowIndex row(pass, walker.span.begin + walker.own_row(tile));
-    auto batch = Batch::begin(pass.op);
-    Walker::for_each_cell(own, [&](int i, const Cell& cell) {
-      Batch::add(pass.op, batch, cell.value, row.get() + i);
-    });
-    return Batch::end(pass.op, batch);
+    return Batch::fold(pass.op, UncutRows{own, row.get()});
   }
 
   /// Stages this thread's pieces from `place` on, as far as they fit, and returns its tail.
