@@ -43,6 +43,10 @@ template <class Op>
 struct Batching {
   static constexpr bool pays = false;
   using Batch = decltype(std::declval<const Op&>().identity());
+  /// If not void, a batch of floats for several pieces in a row that has no branch, and may be
+  /// wrong. It is made of their first value, goes to `add`, and has `is_right()` and `state()` for
+  /// the piece so far, and `restart_if(ended)`.
+  using Guess = void;
 
   KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& op) { return op.identity(); }
   template <class Value>
@@ -68,12 +72,13 @@ template <class Wrapper, class Op>
 struct BatchingOfMember {
   static constexpr bool pays = true;
   using Batch = typename Batching<Op>::Batch;
+  using Guess = typename Batching<Op>::Guess;
 
   KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Wrapper& outer) {
     return Batching<Op>::begin(outer.op);
   }
-  template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION static void add(const Wrapper& outer, Batch& batch,
+  template <class AnyBatch, class Value>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Wrapper& outer, AnyBatch& batch,
                                               const Value& value, std::int64_t row) {
     Batching<Op>::add(outer.op, batch, value, row);
   }

@@ -4,6 +4,7 @@
 // Scaled result of their totals. `Binned` makes a Monoid of that.
 
 #include <keyfold/detail/batch.hpp>
+#include <keyfold/detail/bin_batch.hpp>
 #include <keyfold/detail/long_number.hpp>
 #include <keyfold/detail/pair.hpp>
 #include <keyfold/operators/weighted.hpp>
@@ -191,6 +192,8 @@ struct Batching<Binned<Statistic, ResultForm, Real, IsComplex>> {
   using Op = Binned<Statistic, ResultForm, Real, IsComplex>;
   using Batch = typename Op::Batch;
   using State = typename Op::State;
+  using Guess =
+      std::conditional_t<std::is_same_v<Statistic, BinnedSum> && !IsComplex, GuessedSum, void>;
   static constexpr bool pays = true;
 
   KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& /*op*/) { return {}; }
@@ -198,6 +201,11 @@ struct Batching<Binned<Statistic, ResultForm, Real, IsComplex>> {
   KOKKOS_FORCEINLINE_FUNCTION static void add(const Op& /*op*/, Batch& batch, const Value& value,
                                               std::int64_t /*row*/) {
     Op::add(batch, value);
+  }
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Op& /*op*/, GuessedSum& guess,
+                                              const Value& value, std::int64_t /*row*/) {
+    guess.add(exactly(value));
   }
   KOKKOS_FORCEINLINE_FUNCTION static State end(const Op& /*op*/, const Batch& batch) {
     return settled(batch);

@@ -163,6 +163,10 @@ struct ReduceTiles {
   KOKKOS_FORCEINLINE_FUNCTION State fold_stretch(const Walker& walker, const Scratch& scratch,
                                                  int tile, const Stretch& own, Flags flags,
                                                  int place, int capacity) const {
+    if constexpr (!std::is_void_v<typename Batch::Guess> && std::is_floating_point_v<Value>)
+      if (State tail; Walker::all_live(flags) &&
+                      guess_stretch(walker, scratch, own, flags.ends, place, capacity, tail))
+        return tail;
     RowIndex row(pass, walker.span.begin + walker.own_row(tile));
     auto batch = Batch::begin(pass.op);
     Walker::for_each_cell(own, [&](int i, const Cell& cell) {
@@ -177,6 +181,27 @@ struct ReduceTiles {
       row.advance(is_set(flags.ends, i));
     });
     return Batch::end(pass.op, batch);
+  }
+
+  /// The same by a guess, since a GPU loses half of its time to a batch's branches. Returns whether
+  /// that was right.
+  KOKKOS_FORCEINLINE_FUNCTION bool guess_stretch(const Walker& walker, const Scratch& scratch,
+                                                 const Stretch& own, Word ends, int place,
+                                                 int capacity, State& tail) const {
+    typename Batch::Guess guess(own[0].items[0].value);
+    bool right = true;
+    Walker::for_each_cell(own, [&](int i, const Cell& cell) {
+      const bool ended = is_set(ends, i);
+      Batch::add(pass.op, guess, cell.value, 0);
+      if (ended & (static_cast<unsigned>(place) < static_cast<unsigned>(capacity)))
+        staged(walker, scratch, place) = guess.state();
+      right &= !ended | guess.is_right();
+      place += ended ? 1 : 0;
+      guess.restart_if(ended);
+    });
+    const bool has_tail = !is_set(ends, Size::stretch - 1);
+    tail = has_tail ? guess.state() : pass.op.identity();
+    return right && (!has_tail || guess.is_right());
   }
 
   /// The first piece of a span may have begun in an earlier one, so it goes into the carry.

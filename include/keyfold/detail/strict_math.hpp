@@ -2,7 +2,7 @@
 
 // Reproducible results need IEEE arithmetic as it is by default. Anything else is refused.
 
-#include <keyfold/detail/bins.hpp>
+#include <keyfold/detail/bin_batch.hpp>
 #include <keyfold/error.hpp>
 
 #include <cfloat>

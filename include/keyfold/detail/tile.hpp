@@ -6,6 +6,7 @@
 #include <keyfold/detail/pack.hpp>
 #include <keyfold/detail/span_cuts.hpp>
 #include <keyfold/detail/team.hpp>
+#include <keyfold/operator.hpp>
 
 namespace keyfold::detail {
 
@@ -14,8 +15,11 @@ template <class Exec, class CellType, class State, bool IsWide>
 struct TileSize {
   using Cell = CellType;
   static constexpr bool wide = IsWide;
+  /// A reproducible sum is cheap for each row and dear for each team scan.
+  static constexpr int thread_bytes =
+      tuning<Exec>.thread_bytes * (is_reproducible_state<State> && sizeof(State) <= 48 ? 2 : 1);
   static constexpr int stretch =
-      power_of_two_within(lesser<int>(word_rows, tuning<Exec>.thread_bytes / sizeof(Cell)));
+      power_of_two_within(lesser<int>(word_rows, thread_bytes / sizeof(Cell)));
   /// Where threads have much to work out, small teams spare them waiting for each other.
   static constexpr int threads = wide || sizeof(State) > 8
                                      ? tuning<Exec>.small_team_size

@@ -41,6 +41,7 @@ struct Batching<Both<A, B>> {
   using Op = Both<A, B>;
   using Value = typename A::Value;
   using Batch = Pair<typename Batching<A>::Batch, typename Batching<B>::Batch>;
+  using Guess = void;
   static constexpr bool pays = true;
 
   KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& op) {
