@@ -126,7 +126,8 @@ TEST(ReproducibleCorners, BatchesHonourTheNanPolicies) {
     const auto bound = kf::detail::bind<double>(kf::Reproducible{op});
     using Bound = std::remove_const_t<decltype(bound)>;
     static_assert(kf::detail::Batched<Bound>);
-    return bound.finish(kf::detail::Batching<Bound>::fold(bound, kf::detail::RowArray<double>{values.data(), count, 0}));
+    return bound.finish(kf::detail::Batching<Bound>::fold(
+        bound, kf::detail::RowArray<double>{values.data(), count, 0}));
   };
   EXPECT_EQ(folded(kf::SkipNan{kf::Sum{}}, 100), 99);
   EXPECT_EQ(folded(kf::ReplaceNan{kf::Sum{}, 5}, 100), 104);

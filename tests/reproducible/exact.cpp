@@ -141,7 +141,8 @@ template <class Op>
 typename Op::State fold_as_a_tree(Random& random, const Op& op, const typename Op::Value* values,
                                   int count) {
   if (count < 2 || random.one_in(3))
-    return kf::detail::Batching<Op>::fold(op, kf::detail::RowArray<typename Op::Value>{values, count, 0});
+    return kf::detail::Batching<Op>::fold(
+        op, kf::detail::RowArray<typename Op::Value>{values, count, 0});
   const int cut = static_cast<int>(random.between(0, count));
   const auto earlier = fold_as_a_tree(random, op, values, cut);
   return op.combine(fold_as_a_tree(random, op, values + cut, count - cut), earlier);

@@ -1,6 +1,6 @@
 // The kernels give the bits of a sequential loop over shuffled rows, and those of a stored digest.
 
-#include "reproducible/hard_values.hpp"
+#include "reproducible/host_fold.hpp"
 #include "support/plans.hpp"
 
 namespace {
@@ -89,6 +89,18 @@ TEST(Reproducible, NorDoStatistics) {
       EXPECT_TRUE(same(bit_patterns(means.items()), expected(kf::Mean{})));
       EXPECT_TRUE(same(bit_patterns(deviations.items()), expected(kf::Std{1})));
     });
+  }
+}
+
+TEST(Reproducible, NorDoGroupsOfUnsortedKeys) {
+  for (int seed = 0; seed < trials(30) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Index rows = random.size(most_items);
+    const auto items = mixed_values(random, rows, 100);
+    const auto keys = unsorted_keys(random, rows);
+    const auto sums = kf::group_by(Exec(), to_view(keys), to_view(items), sum).values;
+    EXPECT_TRUE(same(bit_patterns(to_vector(sums)), bit_patterns(sums_by_key(keys, items))));
   }
 }
 

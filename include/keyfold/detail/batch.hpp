@@ -45,7 +45,7 @@ struct Batching {
   using Batch = decltype(std::declval<const Op&>().identity());
   /// If not void, a batch of floats for several pieces in a row that has no branch, and may be
   /// wrong. It is made of their first value, goes to `add`, and has `is_right()` and `state()` for
-  /// the piece so far, and `restart_if(ended)`.
+  /// the piece so far, and `restart()`.
   using Guess = void;
 
   KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& op) { return op.identity(); }

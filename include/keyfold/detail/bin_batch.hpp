@@ -158,10 +158,10 @@ public:
   }
   KOKKOS_FORCEINLINE_FUNCTION Bins<3> state() const { return widened(sums_, level_); }
 
-  KOKKOS_FORCEINLINE_FUNCTION void restart_if(bool ended) {
-    largest_ = ended ? 0 : largest_;
+  KOKKOS_FORCEINLINE_FUNCTION void restart() {
+    largest_ = 0;
     for (std::uint64_t& sum : sums_)
-      sum = ended ? 0 : sum;
+      sum = 0;
   }
 
 private:

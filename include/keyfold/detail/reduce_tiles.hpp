@@ -149,7 +149,8 @@ struct ReduceTiles {
     KOKKOS_FORCEINLINE_FUNCTION Value front() const { return own[0].items[0].value; }
     template <class Visit>
     KOKKOS_FORCEINLINE_FUNCTION void each(Visit visit) const {
-      Walker::for_each_cell(own, [&](int i, const Cell& cell) { visit(cell.value, first_row + i); });
+      Walker::for_each_cell(own,
+                            [&](int i, const Cell& cell) { visit(cell.value, first_row + i); });
     }
   };
 
@@ -191,13 +192,13 @@ struct ReduceTiles {
     typename Batch::Guess guess(own[0].items[0].value);
     bool right = true;
     Walker::for_each_cell(own, [&](int i, const Cell& cell) {
-      const bool ended = is_set(ends, i);
       Batch::add(pass.op, guess, cell.value, 0);
-      if (ended & (static_cast<unsigned>(place) < static_cast<unsigned>(capacity)))
-        staged(walker, scratch, place) = guess.state();
-      right &= !ended | guess.is_right();
-      place += ended ? 1 : 0;
-      guess.restart_if(ended);
+      if (is_set(ends, i)) {
+        if (static_cast<unsigned>(place++) < static_cast<unsigned>(capacity))
+          staged(walker, scratch, place - 1) = guess.state();
+        right &= guess.is_right();
+        guess.restart();
+      }
     });
     const bool has_tail = !is_set(ends, Size::stretch - 1);
     tail = has_tail ? guess.state() : pass.op.identity();

@@ -52,8 +52,7 @@ struct Batching<InInputRows<Op>> : Batching<Op> {
   using Value = typename Op::Value;
 
   template <class Batch>
-  KOKKOS_FORCEINLINE_FUNCTION static void add(const InInputRows<Op>& op,
-                                              Batch& batch,
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const InInputRows<Op>& op, Batch& batch,
                                               const Value& value, std::int64_t place) {
     Batching<Op>::add(op, batch, value, op.first_row + op.rows[place]);
   }
