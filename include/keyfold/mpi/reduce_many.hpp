@@ -1,20 +1,11 @@
 #pragma once
 
 #include <keyfold/detail/many.hpp>
+#include <keyfold/mpi/detail/unfinished.hpp>
 #include <keyfold/mpi/reduce.hpp>
 
 namespace keyfold::mpi {
 namespace detail {
-
-/// An operator whose result is its state.
-template <class Op>
-struct Unfinished : Op {
-  using State = typename Op::State;
-  using Result = State;
-  static constexpr bool resumable = false;
-
-  KOKKOS_FUNCTION State finish(const State& state) const { return state; }
-};
 
 /// Reduces this rank's part of each line to a state, joins those of all ranks, and finishes them.
 template <class Exec, class Whole>
@@ -85,6 +76,3 @@ void reduce_ragged(const Communicator& comm, const Exec& exec, const Values& val
 }
 
 } // namespace keyfold::mpi
-
-template <keyfold::detail::Batched Op>
-struct keyfold::detail::Batching<keyfold::mpi::detail::Unfinished<Op>> : Batching<Op> {};

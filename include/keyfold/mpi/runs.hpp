@@ -20,7 +20,7 @@ public:
 
   /// A plan of no rows, ready for `update`.
   explicit Runs(const Communicator& comm, const Equal& equal = {})
-      : plan_(std::make_shared<Plan>(Plan{{comm}, equal, Local(equal)})) {}
+      : plan_(std::make_shared<Plan>(comm, equal)) {}
 
   /// Plans again in the same memory, as far as it suffices. Collective.
   template <detail::InputOn<Exec> Keys>
@@ -98,6 +98,8 @@ private:
   }
 
   struct Plan {
+    Plan(const Communicator& comm, const Equal& given) : part{comm}, equal(given), local(given) {}
+
     detail::Part part;
     Equal equal;
     Local local;

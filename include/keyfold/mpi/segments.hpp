@@ -13,7 +13,7 @@ public:
   using offsets_view = typename keyfold::Segments<Exec>::offsets_view;
 
   /// A plan of no segments, ready for `update`.
-  explicit Segments(const Communicator& comm) : plan_(std::make_shared<Plan>(Plan{{comm}})) {}
+  explicit Segments(const Communicator& comm) : plan_(std::make_shared<Plan>(comm)) {}
 
   /// Plans again in the same memory, with the arguments of `make_segments`. Collective.
   template <class... Form>
@@ -89,6 +89,8 @@ private:
   }
 
   struct Plan {
+    explicit Plan(const Communicator& comm) : part{comm} {}
+
     detail::Part part;
     detail::BoundsStore<Exec> own{};
     detail::BoundsStore<Exec> clipped{};

@@ -6,24 +6,7 @@
 #include <keyfold/groups.hpp>
 #include <keyfold/mpi/detail/ownership.hpp>
 #include <keyfold/mpi/detail/part.hpp>
-
-namespace keyfold::detail {
-
-/// An operator whose results are its states.
-template <class Op>
-struct Unfinished : Op {
-  using Result = typename Op::State;
-  static constexpr bool resumable = false;
-
-  KOKKOS_FORCEINLINE_FUNCTION Result finish(const Result& state) const { return state; }
-};
-
-template <class Op>
-struct Atomically<Unfinished<Op>> : Atomically<Op> {};
-template <class Op>
-struct Batching<Unfinished<Op>> : Batching<Op> {};
-
-} // namespace keyfold::detail
+#include <keyfold/mpi/detail/unfinished.hpp>
 
 namespace keyfold::mpi::detail {
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <keyfold/detail/batch.hpp>
+#include <keyfold/detail/groups/atomics.hpp>
+
+namespace keyfold::detail {
+
+template <class Op>
+struct WithoutFinish : Op {
+  using Result = typename Op::State;
+  static constexpr bool resumable = false;
+
+  KOKKOS_FORCEINLINE_FUNCTION Result finish(const Result& state) const { return state; }
+};
+
+template <class Op>
+struct Atomically<WithoutFinish<Op>> : Atomically<Op> {};
+template <class Op>
+struct Batching<WithoutFinish<Op>> : Batching<Op> {};
+
+/// A bound operator whose results are its states. One that is so already keeps its type, and with
+/// that the kernels which were compiled for it.
+template <class Op>
+using Unfinished = std::conditional_t<Op::has_finish, WithoutFinish<Op>, Op>;
+
+} // namespace keyfold::detail
