@@ -1,0 +1,180 @@
+#pragma once
+
+// The sparse matrices of Kokkos Kernels: their rows as a grouping, and their assembly.
+
+#include <keyfold/keyfold.hpp>
+
+#include <KokkosSparse_CrsMatrix.hpp>
+
+#include <limits>
+#include <utility>
+
+namespace keyfold::sparse {
+namespace detail {
+
+using namespace keyfold::detail;
+
+/// A KokkosSparse::CrsMatrix that `Exec` can reach.
+template <class Matrix, class Exec>
+concept MatrixOn =
+    IntegersOn<typename Matrix::row_map_type, Exec> && VectorOn<typename Matrix::values_type, Exec>;
+
+template <class View, class Exec>
+concept IndicesOn = IntegersOn<View, Exec> && VectorOn<View, Exec>;
+
+inline constexpr std::int64_t left_out = -1;
+
+/// Numbers the entries row by row. A fault is an index past the matrix, which stands in for its
+/// triplet's key; faults are numbered 2 * triplet for a row, and one more for a column.
+template <class Rows, class Columns>
+struct NumberEntries {
+  Rows rows;
+  Columns columns;
+  std::int64_t row_count;
+  std::int64_t column_count;
+  std::int64_t* keys;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t triplet, std::int64_t& first_fault) const {
+    const std::int64_t row = as_row(rows(triplet));
+    const std::int64_t column = as_row(columns(triplet));
+    if (row >= row_count || column >= column_count) {
+      keys[triplet] = row >= row_count ? row : column;
+      first_fault = lesser(first_fault, 2 * triplet + (row >= row_count ? 0 : 1));
+    } else {
+      keys[triplet] = row < 0 || column < 0 ? left_out : row * column_count + column;
+    }
+  }
+};
+
+/// Item i is both the start of row i and the column of entry i, as far as there are such.
+template <class Offset, class Ordinal>
+struct BuildGraph {
+  const std::int64_t* keys;
+  std::int64_t entry_count;
+  std::int64_t row_count;
+  std::int64_t column_count;
+  Offset* row_map;
+  Ordinal* entries;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    if (i < entry_count)
+      entries[i] = static_cast<Ordinal>(keys[i] % column_count);
+    if (i > row_count)
+      return;
+    std::int64_t low = 0;
+    for (std::int64_t high = entry_count; low < high;) {
+      const std::int64_t middle = low + (high - low) / 2;
+      if (keys[middle] < i * column_count)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    row_map[i] = static_cast<Offset>(low);
+  }
+};
+
+} // namespace detail
+
+/// A plan whose segments are the rows of a matrix, for use on `matrix.values`. Waits.
+template <detail::ExecutionSpace Exec, detail::MatrixOn<Exec> Matrix>
+Segments<Exec> rows_of(const Exec& exec, const Matrix& matrix) {
+  return matrix.graph.row_map.size() > 0 ? make_segments(exec, matrix.graph.row_map)
+                                         : Segments<Exec>();
+}
+
+struct AssemblyOptions {
+  bool repeatable = false; ///< use no method whose rounding varies from call to call
+};
+
+/// A matrix, and the plan that takes triplets to its entries. Copies share both.
+template <class Matrix, detail::ExecutionSpace Exec = typename Matrix::execution_space>
+requires detail::MatrixOn<Matrix, Exec>
+class Assembly {
+public:
+  /// The matrix has one entry, at first 0, for each distinct pair of `rows(i)` and `columns(i)`,
+  /// with ascending columns in each row. Triplets with a negative index are left out. Waits.
+  template <detail::IndicesOn<Exec> Rows, detail::IndicesOn<Exec> Columns>
+  Assembly(const Exec& exec, const Rows& rows, const Columns& columns, std::int64_t row_count,
+           std::int64_t column_count, const AssemblyOptions& options = {})
+      : entries_(GroupOptions<std::int64_t>{.drop = {detail::left_out},
+                                            .repeatable = options.repeatable}) {
+    const detail::Region region(call);
+    require_size_fits(row_count, column_count);
+    entries_.update(exec, number_entries(exec, rows, columns, row_count, column_count));
+    build_matrix(exec, row_count, column_count);
+  }
+
+  /// It shares its memory with the plan, and so sees each later `fill`.
+  const Matrix& matrix() const { return matrix_; }
+
+  /// Sets each entry to the sum of its triplets' values, or to what `op` makes of them. After a
+  /// first call, it neither allocates nor waits.
+  template <detail::InputOn<Exec> Values, Operator Op = Sum>
+  void fill(const Exec& exec, const Values& values, const Op& op = {},
+            const ReduceOptions& options = {}) const {
+    keyfold::reduce(exec, entries_, values, matrix_.values, op, options);
+  }
+
+private:
+  static constexpr const char* call = "keyfold::sparse::Assembly";
+  using Keys = typename Groups<std::int64_t, Exec>::keys_view;
+  using Offset = typename Matrix::non_const_size_type;
+  using Ordinal = typename Matrix::non_const_ordinal_type;
+
+  static void require_size_fits(std::int64_t rows, std::int64_t columns) {
+    constexpr std::int64_t most = std::numeric_limits<Ordinal>::max();
+    detail::require(0 <= rows && rows <= most && 0 <= columns && columns <= most, call,
+                    ": the matrix is ", rows, " by ", columns, ", but each must be from 0 to ",
+                    most);
+    detail::require(columns == 0 || rows <= std::numeric_limits<std::int64_t>::max() / columns,
+                    call, ": the matrix is ", rows, " by ", columns,
+                    ", but their product must be below 2^63");
+  }
+
+  template <class Rows, class Columns>
+  static Keys number_entries(const Exec& exec, const Rows& rows, const Columns& columns,
+                             std::int64_t row_count, std::int64_t column_count) {
+    const auto triplets = static_cast<std::int64_t>(rows.size());
+    detail::require(rows.size() == columns.size(), call, ": rows has ", triplets,
+                    " items, but columns has ", columns.size());
+    auto keys = detail::allocate<Keys>(exec, "keyfold::sparse::keys", rows.size());
+    std::int64_t fault = 0;
+    Kokkos::parallel_reduce(
+        "keyfold::sparse::number_entries", detail::range_policy(exec, triplets),
+        detail::NumberEntries<Rows, Columns>{rows, columns, row_count, column_count, keys.data()},
+        Kokkos::Min<std::int64_t>(fault));
+    if (fault / 2 < triplets)
+      throw InvalidArgument(
+          detail::concatenate(call, fault % 2 == 0 ? ": rows(" : ": columns(", fault / 2, ") is ",
+                              detail::read_on_host(exec, keys.data() + fault / 2),
+                              ", but the matrix is ", row_count, " by ", column_count));
+    return keys;
+  }
+
+  void build_matrix(const Exec& exec, std::int64_t row_count, std::int64_t column_count) {
+    const std::int64_t count = entries_.size();
+    detail::require(std::in_range<Offset>(count), call, ": there are ", count,
+                    " entries, but the matrix's size_type ends at ",
+                    std::numeric_limits<Offset>::max());
+    const auto row_map = detail::allocate<typename Matrix::row_map_type::non_const_type>(
+        exec, "keyfold::sparse::row_map", row_count + 1);
+    const auto entries = detail::allocate<typename Matrix::index_type::non_const_type>(
+        exec, "keyfold::sparse::entries", count);
+    const auto values =
+        detail::allocate<typename Matrix::values_type>(exec, "keyfold::sparse::values", count);
+    detail::fill(exec, values.data(), count, typename Matrix::non_const_value_type(0));
+    detail::launch_range("keyfold::sparse::build_graph", exec, std::max(count, row_count + 1),
+                         detail::BuildGraph<Offset, Ordinal>{entries_.keys().data(), count,
+                                                             row_count, column_count,
+                                                             row_map.data(), entries.data()});
+    detail::fence(exec, call);
+    matrix_ = Matrix("keyfold::sparse::matrix", static_cast<Ordinal>(row_count),
+                     static_cast<Ordinal>(column_count), static_cast<Offset>(count), values,
+                     row_map, entries);
+  }
+
+  Groups<std::int64_t, Exec> entries_;
+  Matrix matrix_;
+};
+
+} // namespace keyfold::sparse
