@@ -1,0 +1,140 @@
+/* keyfold for C99 and later; CMake target keyfold::c.
+ *
+ * Every function that can fail returns a status, and has finished its work when it returns. A
+ * context or a plan serves one thread at a time. With an MPI communicator, the input is the ranks'
+ * arrays end to end, and the calls that plan, reduce, scan or broadcast are collective: if one
+ * fails, it fails on every rank.
+ *
+ * Later versions may add statuses, types, operators, flags and options. No number here will change,
+ * and one that this version does not know is refused. */
+#ifndef KEYFOLD_KEYFOLD_H
+#define KEYFOLD_KEYFOLD_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Statuses. Take any but KEYFOLD_OK for a failure. */
+enum { KEYFOLD_OK = 0, KEYFOLD_INVALID_ARGUMENT = 1, KEYFOLD_FAILURE = 2 };
+
+/* Types. Keys and offsets are integers. */
+enum { KEYFOLD_INT32 = 1, KEYFOLD_INT64 = 2, KEYFOLD_FLOAT32 = 3, KEYFOLD_FLOAT64 = 4 };
+
+/* Operators. */
+enum { KEYFOLD_SUM = 1, KEYFOLD_MIN = 2, KEYFOLD_MAX = 3 };
+
+/* Flags, to be joined with |. */
+enum {
+  KEYFOLD_ACCUMULATE = 1,   /* reductions: combine into what the output holds */
+  KEYFOLD_REPRODUCIBLE = 2, /* the same bits for any ranks, threads, back end and order of rows */
+  KEYFOLD_EXCLUSIVE = 4     /* scans: leave each row out of its own result */
+};
+
+/* Names of options. */
+enum {
+  KEYFOLD_MPI_COMM = 1,        /* contexts: MPI_Comm_c2f of a communicator, which is duplicated */
+  KEYFOLD_DEVICE_POINTERS = 2, /* contexts: 1 if all arrays lie where Kokkos works, such as a GPU */
+  KEYFOLD_DENSE = 3,      /* groups: one for each of this many keys from the base, and no other */
+  KEYFOLD_DROP_KEY = 4,   /* groups: rows with this key are in no group; may be repeated */
+  KEYFOLD_REPEATABLE = 5, /* groups: 1 for no method whose rounding varies from call to call */
+  KEYFOLD_BASE = 6        /* dense groups, segments: 1 if keys or offsets count from 1 */
+};
+
+typedef struct keyfold_option {
+  int64_t name;
+  int64_t value;
+} keyfold_option;
+
+/* The caller's memory, in which item (i, j) is data[i * strides[0] + j * strides[1]]. Keys run
+ * along `axis`, whose indices are the rows; each index of the other axis is a line of its own. */
+typedef struct keyfold_array {
+  void* data;
+  int32_t type;
+  int32_t axis;
+  int64_t extents[2];
+  int64_t strides[2];
+} keyfold_array;
+
+/* Describes `data[rows][columns]`, with the keys running along axis 0. */
+static inline keyfold_array keyfold_matrix(int32_t type, const void* data, int64_t rows,
+                                           int64_t columns) {
+  const keyfold_array array = {(void*)data, type, 0, {rows, columns}, {columns, 1}};
+  return array;
+}
+
+static inline keyfold_array keyfold_vector(int32_t type, const void* data, int64_t rows) {
+  return keyfold_matrix(type, data, rows, 1);
+}
+
+/* Says where arrays lie and which ranks take part, and keeps work space. */
+typedef struct keyfold_context keyfold_context;
+
+/* A grouping of rows. It needs neither its keys nor its context once it is made. */
+typedef struct keyfold_plan keyfold_plan;
+
+/* The cause of this thread's last failure, or "". It lasts until the next. */
+const char* keyfold_last_error(void);
+
+/* Starts Kokkos, unless the program has done so. Call it after MPI_Init. */
+int keyfold_initialize(void);
+
+/* Ends Kokkos for good, if keyfold_initialize started it. Destroy contexts and plans first. */
+int keyfold_finalize(void);
+
+/* Wherever there are `options`, they may be NULL if there are none. On failure a handle is NULL. */
+int keyfold_context_create(const keyfold_option* options, int option_count,
+                           keyfold_context** context);
+
+/* Adjacent rows with equal keys: 4 4 1 4 is three runs. */
+int keyfold_find_runs(keyfold_context* context, keyfold_array keys, const keyfold_option* options,
+                      int option_count, keyfold_plan** plan);
+
+/* All rows with equal keys, in ascending order of key: 4 4 1 4 is two groups. */
+int keyfold_find_groups(keyfold_context* context, keyfold_array keys, const keyfold_option* options,
+                        int option_count, keyfold_plan** plan);
+
+/* S segments, which may be empty, from S + 1 ascending offsets. */
+int keyfold_make_segments(keyfold_context* context, keyfold_array offsets,
+                          const keyfold_option* options, int option_count, keyfold_plan** plan);
+
+/* Plans again in the same memory and with the same options, from new keys or offsets. After a
+ * failure, the plan is refused by everything but this and keyfold_plan_destroy. */
+int keyfold_plan_update(keyfold_plan* plan, keyfold_array keys);
+
+/* The number of runs, groups or segments that belong to this rank. */
+int keyfold_plan_size(const keyfold_plan* plan, int64_t* size);
+
+/* Copies the key of each of those runs or groups. */
+int keyfold_plan_keys(keyfold_plan* plan, keyfold_array out);
+
+/* Both take NULL. */
+void keyfold_plan_destroy(keyfold_plan* plan);
+void keyfold_context_destroy(keyfold_context* context);
+
+/* In these verbs, `out` has the type of `values`, or the 64-bit type of the same kind. */
+
+/* `out` has a row for each group, and may not overlap `values`. */
+int keyfold_reduce(keyfold_plan* plan, keyfold_array values, keyfold_array out, int op, int flags);
+
+/* For runs and segments. `out` has the shape of `values`, and may be the same array. */
+int keyfold_scan(keyfold_plan* plan, keyfold_array values, keyfold_array out, int op, int flags);
+
+/* Gives each row of `out` its group's row of `values`. Rows in no group keep what they hold. */
+int keyfold_broadcast(keyfold_plan* plan, keyfold_array values, keyfold_array out, int flags);
+
+/* Reduces each whole line to an item of the vector `out`, which may overlap `values`. Lines that
+ * are split across ranks give every rank all results. */
+int keyfold_reduce_lines(keyfold_context* context, keyfold_array values, keyfold_array out, int op,
+                         int flags);
+
+/* The same for n vectors of m doubles that lie end to end. `out` gets n, and may be `values`. */
+int keyfold_reduce_many(keyfold_context* context, const double* values, int64_t n, int64_t m,
+                        double* out, int op, int flags);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

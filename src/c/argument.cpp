@@ -1,0 +1,186 @@
+#include "c/argument.hpp"
+
+#include <keyfold/detail/launch.hpp>
+#include <keyfold/detail/numbers.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace keyfold::c {
+
+bool stages_host_arrays = !detail::is_cpu<Exec>;
+
+namespace {
+
+constexpr std::array type_names{"", "int32", "int64", "float32", "float64"};
+
+/// Between an array and its packed, wide copy, whose tighter axis is the same.
+template <class Narrow, class Wide>
+struct Convert {
+  Narrow* narrow;
+  Wide* wide;
+  std::int64_t inner_extent; ///< 0 if the array is packed too
+  std::int64_t inner_stride;
+  std::int64_t outer_stride;
+  std::uint64_t base;
+  bool widen;
+  Narrowing narrowing;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    Narrow& item = narrow[inner_extent == 0
+                              ? i
+                              : i % inner_extent * inner_stride + i / inner_extent * outer_stride];
+    if constexpr (std::is_floating_point_v<Wide>) {
+      if (widen)
+        wide[i] = item;
+      else
+        item = static_cast<Narrow>(wide[i]);
+    } else if (widen) {
+      wide[i] = static_cast<Wide>(static_cast<std::uint64_t>(Wide{item}) - base);
+    } else if (narrowing == Narrowing::wrap) {
+      item = static_cast<Narrow>(static_cast<std::uint64_t>(wide[i]) + base);
+    } else {
+      item = static_cast<Narrow>(detail::greater<Wide>(
+          detail::lowest<Narrow>, detail::lesser<Wide>(detail::highest<Narrow>, wide[i])));
+    }
+  }
+};
+
+detail::Layout checked_layout(const char* call, const char* name, const keyfold_array& array) {
+  require(KEYFOLD_INT32 <= array.type && array.type <= KEYFOLD_FLOAT64, call, ": ", name,
+          " has the unknown type ", array.type);
+  require(array.axis == 0 || array.axis == 1, call, ": ", name, " has axis ", array.axis,
+          ", but must have 0 or 1");
+  detail::Layout layout{.extents = {2},
+                        .address = reinterpret_cast<std::uintptr_t>(array.data),
+                        .item_bytes =
+                            array.type == KEYFOLD_INT32 || array.type == KEYFOLD_FLOAT32 ? 4 : 8};
+  const bool empty = array.extents[0] == 0 || array.extents[1] == 0;
+  double items = 1;
+  double reach = 0;
+  for (const int axis : {0, 1}) {
+    const std::int64_t extent = array.extents[axis];
+    const std::int64_t stride = extent > 1 && !empty ? array.strides[axis] : 1;
+    require(extent >= 0 && stride > 0, call, ": ", name, " has extent ", extent, " and stride ",
+            array.strides[axis], " on axis ", axis, ", but needs at least 0 and 1");
+    layout.extents.sizes[axis ^ array.axis] = extent;
+    layout.strides[axis ^ array.axis] = stride;
+    items *= static_cast<double>(extent);
+    reach += static_cast<double>(extent) * static_cast<double>(stride);
+  }
+  require(std::max(items, reach) < 0x1p59, call, ": ", name, " of shape ", layout.extents,
+          " is larger than any memory");
+  require(empty || array.data != nullptr, call, ": ", name, " is NULL, but has shape ",
+          layout.extents);
+  require(empty || layout.address % layout.item_bytes == 0, call, ": ", name,
+          " is not aligned for ", type_names[array.type]);
+  return layout;
+}
+
+int tighter_axis(const detail::Layout& layout) {
+  return layout.extents[1] > 1 && (layout.extents[0] == 1 || layout.strides[1] < layout.strides[0])
+             ? 1
+             : 0;
+}
+
+bool has_gaps(const detail::Layout& layout) {
+  return layout.width() != layout.extents.items() * layout.item_bytes;
+}
+
+} // namespace
+
+Argument::Argument(const char* call, const char* name, const keyfold_array& array,
+                   const Place& place, const Workspace& room, std::int64_t base)
+    : call_(call),
+      name_(name),
+      exec_(place.exec),
+      type_(array.type),
+      base_(base),
+      layout_(checked_layout(call, name, array)),
+      given_(array.data),
+      on_device_(array.data) {
+  const std::int64_t items = layout_.extents.items();
+  const int inner = tighter_axis(layout_);
+  packed_strides_[inner] = 1;
+  packed_strides_[1 - inner] = std::max<std::int64_t>(layout_.extents[inner], 1);
+  if (stages_host_arrays && !place.device_pointers && items > 0)
+    on_device_ = detail::reserve<char>(room, detail::Buffer::received, exec_, layout_.width());
+  if (converts())
+    wide_ = detail::reserve<std::int64_t>(room, detail::Buffer::results, exec_, items);
+}
+
+void Argument::require_vector() const {
+  require(lines() == 1, call_, ": ", name_, " has ", lines(), " lines, but must be one vector");
+}
+
+void Argument::require_fit_for(std::int32_t input) const {
+  const std::int32_t wide = input <= KEYFOLD_INT64 ? KEYFOLD_INT64 : KEYFOLD_FLOAT64;
+  require(type_ == input || type_ == wide, call_, ": ", name_, " is ", type_names[type_],
+          ", but the input is ", type_names[input]);
+  const int inner = tighter_axis(layout_);
+  require(rows() < 2 || lines() < 2 ||
+              layout_.strides[1 - inner] > (layout_.extents[inner] - 1) * layout_.strides[inner],
+          call_, ": ", name_, " has strides ", layout_.strides[0], " and ", layout_.strides[1],
+          ", which are too short for its shape ", layout_.extents);
+}
+
+void Argument::load() const {
+  stage(true);
+  convert(true, Narrowing::wrap);
+}
+
+void Argument::store(Narrowing narrowing) const {
+  convert(false, narrowing);
+  stage(false);
+  detail::fence(exec_, call_);
+}
+
+void Argument::stage(bool to_device) const {
+  if (on_device_ == given_)
+    return;
+  using Device = Kokkos::View<char*, Exec::memory_space, Kokkos::MemoryUnmanaged>;
+  using Host = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+  const Device device(static_cast<char*>(on_device_), layout_.width());
+  const Host host(static_cast<char*>(given_), layout_.width());
+  if (to_device)
+    return Kokkos::deep_copy(exec_, device, host);
+  if (!has_gaps(layout_))
+    return Kokkos::deep_copy(exec_, host, device);
+
+  // What lies between the items is not ours to write.
+  std::vector<char> copy(layout_.width());
+  Kokkos::deep_copy(exec_, Host(copy.data(), copy.size()), device);
+  detail::fence(exec_, call_);
+  for (std::int64_t row = 0; row < rows(); ++row) {
+    for (std::int64_t line = 0; line < lines(); ++line) {
+      const std::int64_t at =
+          (row * layout_.strides[0] + line * layout_.strides[1]) * layout_.item_bytes;
+      std::copy_n(&copy[at], layout_.item_bytes, host.data() + at);
+    }
+  }
+}
+
+void Argument::convert(bool widen, Narrowing narrowing) const {
+  if (!converts())
+    return;
+  const int inner = tighter_axis(layout_);
+  const bool packed =
+      layout_.strides[inner] == 1 &&
+      (layout_.extents[1 - inner] == 1 || layout_.strides[1 - inner] == layout_.extents[inner]);
+  const auto launch = [&]<class Narrow, class Wide>(Narrow /*item*/, Wide /*wide*/) {
+    detail::launch_range(
+        "keyfold::c::convert", exec_, layout_.extents.items(),
+        Convert<Narrow, Wide>{static_cast<Narrow*>(on_device_), static_cast<Wide*>(wide_),
+                              packed ? 0 : layout_.extents[inner], layout_.strides[inner],
+                              layout_.strides[1 - inner], static_cast<std::uint64_t>(base_), widen,
+                              narrowing});
+  };
+  if (type_ == KEYFOLD_FLOAT32)
+    launch(float{}, double{});
+  else if (type_ == KEYFOLD_INT32)
+    launch(std::int32_t{}, std::int64_t{});
+  else
+    launch(std::int64_t{}, std::int64_t{});
+}
+
+} // namespace keyfold::c

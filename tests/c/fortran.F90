@@ -1,0 +1,103 @@
+! The Fortran module against Fortran's own array intrinsics.
+program test_fortran
+  use, intrinsic :: iso_fortran_env
+  use keyfold
+  implicit none
+  type(keyfold_context) :: context
+  type(keyfold_plan) :: plan
+  integer :: stat, i
+  integer(int32) :: keys(6) = [4, 4, 1, 4, -1, 1], few(2), counts(6)
+  integer(int64) :: run_keys(5), totals(5)
+  real(real64) :: x(3, 6), across(3, 4), down(4, 3), spread_x(3, 6), lines(6)
+  real(real32) :: singles(6) = [1, 2, 3, 4, 5, 6], sums(3), none(0)
+
+  x = reshape([(real(mod(7*i, 11), real64), i=1, 18)], shape(x))
+#ifdef KEYFOLD_TEST_MPI
+  call across_ranks()
+#endif
+  call keyfold_initialize()
+  call keyfold_context_create(context)
+
+  call keyfold_find_runs(context, int(keys, int64), plan)
+  call keyfold_plan_keys(plan, run_keys)
+  call expect(keyfold_plan_size(plan) == 5 .and. all(run_keys == [4, 1, 4, -1, 1]), "runs")
+  totals = 100
+  call keyfold_reduce(plan, int(keys, int64), totals, keyfold_sum, accumulate=.true.)
+  call expect(all(totals == [108, 101, 104, 99, 101]), "accumulate")
+  call keyfold_scan(plan, [(1, i=1, 6)], counts, keyfold_sum, exclusive=.true.)
+  call expect(all(counts == [0, 1, 0, 0, 0, 0]), "exclusive scan")
+  call keyfold_scan(plan, x, spread_x, keyfold_max, dim=2)
+  call expect(all(nint(spread_x(:, 2) - max(x(:, 1), x(:, 2))) == 0), "scan along dim 2")
+  call keyfold_plan_destroy(plan)
+
+  call keyfold_find_groups(context, keys, plan, dense=4, drop=[-1], repeatable=.true.)
+  call keyfold_reduce(plan, x, across, keyfold_sum, dim=2, reproducible=.true.)
+  call keyfold_reduce(plan, transpose(x), down, keyfold_sum)
+  do i = 1, 4
+    call expect(all(nint(across(:, i) - sum(x, 2, spread(keys == i, 1, 3))) == 0), "dense from 1")
+  end do
+  call expect(all(nint(down - transpose(across)) == 0), "dim 1")
+  spread_x = -5
+  call keyfold_broadcast(plan, across, spread_x, dim=2)
+  call expect(all(nint(spread_x(:, 6) - across(:, 1)) == 0 .and. spread_x(:, 5) < -4), "broadcast")
+  call keyfold_reduce(plan, x(2, :), across(1, :), keyfold_sum)
+  call expect(all(nint(across(1, :) - across(2, :)) == 0), "sections with gaps")
+  call keyfold_reduce(plan, x, across, keyfold_sum, stat=stat)
+  call expect(stat == keyfold_invalid_argument, "stat")
+  call expect(index(keyfold_last_error(), "6 rows") > 0, "last error")
+  call keyfold_plan_update(plan, [0], stat)
+  call expect(stat == keyfold_invalid_argument, "key 0 where they count from 1")
+  call keyfold_plan_destroy(plan)
+
+  call keyfold_find_groups(context, keys, plan, drop=[-1])
+  call keyfold_plan_keys(plan, few)
+  call expect(all(few == [1, 4]), "keys of groups")
+  call keyfold_plan_update(plan, keys(1:0))
+  call keyfold_reduce(plan, none, sums(1:0), keyfold_sum)
+  call expect(keyfold_plan_size(plan) == 0, "no rows")
+  call keyfold_plan_destroy(plan)
+
+  call keyfold_make_segments(context, [1, 3, 3, 7], plan)
+  call keyfold_reduce(plan, singles, sums, keyfold_sum)
+  call expect(all(nint(sums) == [3, 0, 18]), "offsets from 1")
+  call keyfold_plan_destroy(plan)
+  call keyfold_make_segments(context, [0, 1, 3, 6], plan, base=0)
+  call keyfold_reduce(plan, singles, sums, keyfold_min)
+  call expect(all(nint(sums) == [1, 2, 4]), "offsets from 0")
+  call keyfold_plan_destroy(plan)
+
+  call keyfold_reduce_many(context, x, lines, keyfold_max)
+  call expect(all(nint(lines - maxval(x, 1)) == 0), "many vectors")
+  call keyfold_reduce_many(context, x, lines(1:3), keyfold_min, dim=2)
+  call expect(all(nint(lines(1:3) - minval(x, 2)) == 0), "many vectors along dim 2")
+  call keyfold_context_destroy(context)
+  call keyfold_finalize()
+#ifdef KEYFOLD_TEST_MPI
+  call MPI_Finalize(stat)
+#endif
+
+contains
+
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (holds) return
+    write (error_unit, "(2a)") "wrong: ", what
+    error stop 1
+  end subroutine
+
+#ifdef KEYFOLD_TEST_MPI
+  subroutine across_ranks()
+    use mpi
+    integer :: ranks
+    call MPI_Init(stat)
+    call MPI_Comm_size(MPI_COMM_WORLD, ranks, stat)
+    call keyfold_initialize()
+    call keyfold_context_create(context, comm=MPI_COMM_WORLD)
+    call keyfold_reduce_many(context, x, lines, keyfold_sum)
+    call expect(all(nint(lines - ranks*sum(x, 1)) == 0), "many vectors across ranks")
+    call keyfold_context_destroy(context)
+  end subroutine
+#endif
+
+end program

@@ -1,0 +1,33 @@
+#ifndef KEYFOLD_TESTS_C_SUPPORT_H
+#define KEYFOLD_TESTS_C_SUPPORT_H
+
+#include <keyfold/keyfold.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EXPECT(condition) expect((condition), #condition, __FILE__, __LINE__)
+#define SUCCEEDS(call) EXPECT((call) == KEYFOLD_OK)
+#define REFUSES(call, cause)                                                                       \
+  EXPECT((call) == KEYFOLD_INVALID_ARGUMENT && strstr(keyfold_last_error(), cause) != NULL)
+
+static inline void expect(int holds, const char* condition, const char* file, int line) {
+  if (!holds) {
+    fprintf(stderr, "%s:%d: %s\nlast error: %s\n", file, line, condition, keyfold_last_error());
+    exit(EXIT_FAILURE);
+  }
+}
+
+/* A context, and this process's place among those that share it. */
+typedef struct Team {
+  keyfold_context* context;
+  int rank;
+  int ranks;
+} Team;
+
+void test_properties(Team team);
+void test_corners(Team team);
+void test_refusals(Team team);
+
+#endif
