@@ -1,0 +1,18 @@
+# keyfold_example(<source> <part>) builds the target example_<name>, if there is that part.
+function(keyfold_example source part)
+  if(TARGET keyfold::${part})
+    cmake_path(GET source STEM name)
+    add_executable(example_${name} ${source})
+    keyfold_own_target(example_${name})
+    keyfold_optimise_lightly(example_${name})
+    target_link_libraries(example_${name} PRIVATE keyfold::${part})
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  endif()
+endfunction()
+
+keyfold_example(deposit.cpp keyfold)
+keyfold_example(own_operator.cpp keyfold)
+keyfold_example(halos.cpp hdf5)
+keyfold_example(assembly.cpp sparse)
+keyfold_example(from_c.c c)
+keyfold_example(from_fortran.f90 fortran)

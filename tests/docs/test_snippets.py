@@ -1,0 +1,108 @@
+"""Compiles and runs the fenced blocks of the README and the docs. docs/building.md has the rules.
+
+KEYFOLD_PROGRAM   the command
+KEYFOLD_LAUNCHER  what starts N ranks when N is appended
+"""
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+import unittest
+from collections import namedtuple
+from pathlib import Path
+
+from compiler import complaints
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^(?:<!-- (from|not run:) (.*) -->\n)?```(\w*)\n((?:.*\n)*?)```$", re.M)
+# An #include, or a definition that cannot stand in a function.
+GLOBAL = re.compile(r"^(#include.*|(struct|template)\b(.*;|.*\n(.*\n)*?\};?))$", re.M)
+COMMAND = re.compile(r"(mpirun -n \d+ )?(?:build/apps/)?keyfold (?= *[a-z-])")
+
+Block = namedtuple("Block", "marker argument language text line")
+
+
+def blocks_of(page, marker=None, languages=None):
+    text = page.read_text()
+    blocks = [Block(*found.groups(), text.count("\n", 0, found.start(4)) + 1)
+              for found in FENCE.finditer(text)]
+    return [block for block in blocks
+            if block.marker == marker and (languages is None or block.language in languages)]
+
+
+def pattern_of(lines):
+    """Indentation and blank lines do not count, and `...` stands for any lines."""
+    return "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + r"\n"
+                   for line in squeezed(lines).splitlines())
+
+
+def squeezed(text):
+    return "".join(line.strip() + "\n" for line in text.splitlines() if line.strip())
+
+
+class Excerpts(unittest.TestCase):
+    def test_they_are_in_their_files(self):
+        found = [(page, block) for page in PAGES for block in blocks_of(page, "from")]
+        self.assertTrue(found)
+        for page, block in found:
+            with self.subTest(f"{page.name}:{block.line}"):
+                self.assertRegex(squeezed((ROOT / block.argument).read_text()),
+                                 "(?m)^" + pattern_of(block.text))
+
+    def test_other_languages_are_excerpts(self):
+        self.assertEqual([], [f"{page.name}:{block.line}" for page in PAGES
+                              for block in blocks_of(page, None, ["c", "fortran", "c++"])])
+
+
+class Cpp(unittest.TestCase):
+    def test_it_compiles(self):
+        includes, pages = '#include "prelude.hpp"\n', ""
+        for number, page in enumerate(PAGES):
+            definitions, body = "", ""
+            blocks = blocks_of(page, None, ["cpp"])
+            for block in blocks:
+                for found in GLOBAL.finditer(block.text):
+                    if found[0].startswith("#"):
+                        includes += found[0] + "\n"
+                    else:
+                        definitions += f'#line {block.line} "{page}"\n{found[0]}\n'
+                statements = GLOBAL.sub(lambda found: "\n" * found[0].count("\n"), block.text)
+                body += f'{{\n#line {block.line} "{page}"\n{statements}'
+            pages += f"namespace page_{number} {{\n{definitions}"
+            pages += f"void run() {{\n{body}{'}' * len(blocks)}}}}}\n"
+        self.assertIn("kf::reduce(", pages)
+        said = complaints(includes + pages, "-Wno-unused", f"-I{Path(__file__).parent}")
+        self.assertFalse(said, said)
+
+
+def commands_of(block):
+    """Each command, with the output that is shown for it."""
+    text = block.text.replace("\\\n", " ")
+    if block.language == "sh":
+        return [(line, "") for line in text.splitlines()]
+    return [part.split("\n", 1) for part in re.split(r"^\$ ", text, flags=re.M)[1:]]
+
+
+class Commands(unittest.TestCase):
+    def test_they_succeed_and_print_what_is_shown(self):
+        count = 0
+        for page in PAGES:
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "inputs").symlink_to(ROOT / "inputs")
+                for block in blocks_of(page, None, ["console", "sh"]):
+                    for line, shown in commands_of(block):
+                        if start := COMMAND.match(line):
+                            count += 1
+                            with self.subTest(f"{page.name}:{block.line}: {line}"):
+                                self.check(start[1], line[start.end():], shown, folder)
+        self.assertGreater(count, 0)
+
+    def check(self, launched, arguments, shown, folder):
+        launcher = os.environ["KEYFOLD_LAUNCHER"] + " 2" if launched else ""
+        program = shlex.quote(os.environ["KEYFOLD_PROGRAM"])
+        done = subprocess.run(f"{launcher} {program} {arguments}", shell=True, cwd=folder,
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+        self.assertEqual(done.returncode != 0, "keyfold: error:" in shown, done.stderr)
+        self.assertRegex(squeezed(done.stdout + done.stderr), "^" + pattern_of(shown))

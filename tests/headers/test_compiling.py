@@ -1,0 +1,61 @@
+"""What a user's compiler makes of the public headers.
+
+KEYFOLD_PARTS   those that the build has, such as "keyfold mpi"
+"""
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from compiler import command, complaints
+from includes import SOURCES, reached
+
+ABSENT = {"mpi", "hdf5", "sparse"} - set(os.environ["KEYFOLD_PARTS"].split())
+HEADERS = [source for source in SOURCES if source.startswith("include/")
+           and "/detail/" not in source and re.split("[/.]", source)[2] not in ABSENT]
+
+WRONG_CALLS = [
+    ("kf::find_runs(exec, std::vector<int>{})", "InputOn"),
+    ("kf::find_runs(0, keys)", "ExecutionSpace"),
+    ("kf::find_groups(exec, Kokkos::View<Kokkos::complex<float>*>())", "GroupKeysOn"),
+    ("kf::make_segments(exec, values)", "BoundsOn"),
+    ("kf::reduce_by_key(exec, keys, values, std::plus<>{})", "Operator"),
+    ("kf::reduce(exec, keys, values, values, kf::Sum{})", "PlanOn"),
+    ("kf::reduce_many(exec, values, Kokkos::View<const double*>(), kf::Sum{})", "OutputOn"),
+    ("kf::scan_many(exec, Kokkos::View<int*****>(), values, kf::Sum{})", "InputOn"),
+]
+
+
+class Headers(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        # Kokkos takes most of the time, so the headers that include it get it precompiled.
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        header = Path(folder.name, "kokkos.hpp")
+        header.write_text("#include <Kokkos_Core.hpp>\n")
+        subprocess.run([*command(), "-xc++-header", header, "-o", f"{header}.gch"], check=True)
+        cls.kokkos = ["-include", header]
+
+    def test_each_compiles_alone(self):
+        self.assertIn("include/keyfold/keyfold.hpp", HEADERS)
+        for header in HEADERS:
+            with self.subTest(header):
+                flags = self.kokkos if "Kokkos_Core.hpp" in reached(header) else []
+                said = complaints(f"#include <{header.removeprefix('include/')}>\n", *flags)
+                self.assertFalse(said, said)
+
+    def test_a_wrong_type_gets_one_short_error_that_names_a_concept(self):
+        said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + "".join(
+            f"void wrong_{i}(Kokkos::DefaultExecutionSpace exec, Kokkos::View<int*> keys,"
+            f" Kokkos::View<double*> values) {{ {call}; }}\n"
+            for i, (call, _) in enumerate(WRONG_CALLS)), "-w", *self.kokkos)
+        errors = re.split(r"^<stdin>:[\d:]+ error:", said, flags=re.M)[1:]
+        self.assertEqual(len(errors), len(WRONG_CALLS), said)
+        for (call, concept), error in zip(WRONG_CALLS, errors):
+            with self.subTest(call):
+                self.assertIn(concept, error)
+                self.assertNotRegex(error, "error:|In instantiation of")
+                self.assertLess(len(error.splitlines()), 60, error)

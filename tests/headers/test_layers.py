@@ -1,0 +1,55 @@
+"""Includes run one way."""
+import re
+import unittest
+
+from includes import SOURCES, direct, reached
+
+# The first pattern that matches a path gives its layer, which may include itself and those listed.
+LAYERS = {
+    "c header": (r"include/keyfold/keyfold\.h$", []),
+    "mpi": (r"include/keyfold/mpi|src/mpi/", ["base", "verbs"]),
+    "views": (r"include/keyfold/hdf5|src/views/", ["base", "mpi", "files"]),
+    "sparse": (r"include/keyfold/sparse", ["base", "verbs"]),
+    "base": (r"include/keyfold/(detail/|operator|(computed|error|half|options|workspace)\.)", []),
+    "verbs": (r"include/keyfold/", ["base"]),
+    "files": (r"src/hdf5/", ["base"]),
+    "c": (r"src/c/", ["base", "verbs", "mpi", "c header"]),
+    "dynamic": (r"src/dynamic/", ["base", "verbs"]),
+    "job": (r"src/job/", ["base", "mpi", "files", "dynamic"]),
+    "command": (r"apps/keyfold/", ["base", "files", "job"]),
+    "programs": (r"apps/", ["base", "verbs", "mpi", "views", "sparse", "c header"]),
+}
+
+# Which sources must do without which library, however indirectly.
+WITHOUT = {
+    r"^Kokkos": r"src/(hdf5|job|mpi|views)/|apps/keyfold/",
+    r"^mpi\.h$": r"include/keyfold/(?!mpi|hdf5)|src/(hdf5|dynamic)/",
+    r"^hdf5\.h$": r"(?!src/hdf5/)",
+    r"^KokkosSparse": r"include/keyfold/(?!sparse)|src/",
+}
+
+
+def layer_of(path):
+    return next((name for name, (pattern, _) in LAYERS.items() if re.match(pattern, path)), None)
+
+
+class Layers(unittest.TestCase):
+    maxDiff = None
+
+    def test_every_source_has_a_layer_and_every_layer_a_source(self):
+        self.assertEqual({layer_of(source) for source in SOURCES}, set(LAYERS))
+
+    def test_layers_include_only_lower_ones(self):
+        self.assertEqual([], [
+            f"{source} includes {other}" for source in SOURCES for other in direct(source)
+            if other in SOURCES
+            and layer_of(other) not in [layer_of(source), *LAYERS[layer_of(source)][1]]])
+
+    def test_libraries_stay_in_their_layers(self):
+        self.assertEqual([], [
+            f"{source} reaches {other}" for library, sources in WITHOUT.items()
+            for source in SOURCES if re.match(sources, source)
+            for other in reached(source) if re.search(library, other)])
+
+    def test_no_header_reaches_itself(self):
+        self.assertEqual([], [source for source in SOURCES if source in reached(source)])
