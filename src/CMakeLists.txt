@@ -4,6 +4,25 @@ endif()
 
 if(KEYFOLD_ENABLE_HDF5)
   add_subdirectory(hdf5)
+  if(KEYFOLD_ENABLE_MPI)
+    add_subdirectory(views)
+  elseif(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(keyfold_hdf5 PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endif()
+
+if(KEYFOLD_ENABLE_SPARSE AND TARGET Kokkos::kokkoskernels)
+  add_library(keyfold_sparse INTERFACE)
+  target_link_libraries(keyfold_sparse INTERFACE keyfold::keyfold Kokkos::kokkoskernels)
+  keyfold_part(sparse keyfold_sparse)
+endif()
+
+if(KEYFOLD_ENABLE_C)
+  add_subdirectory(c)
+endif()
+
+if(KEYFOLD_ENABLE_FORTRAN AND CMAKE_Fortran_COMPILER_LOADED)
+  add_subdirectory(fortran)
 endif()
 
 if(KEYFOLD_BUILD_COMMAND)

@@ -6,5 +6,5 @@ keyfold_own_target(keyfold_transport)
 target_link_libraries(keyfold_transport PUBLIC keyfold_headers MPI::MPI_CXX)
 
 add_library(keyfold_mpi INTERFACE)
-add_library(keyfold::mpi ALIAS keyfold_mpi)
 target_link_libraries(keyfold_mpi INTERFACE keyfold::keyfold keyfold_transport)
+keyfold_part(mpi keyfold_mpi DETAIL keyfold_transport)
