@@ -42,12 +42,12 @@ public:
     plan.has_offsets = false;
     plan.grouping =
         detail::Grouping{.workspace = plan.grouping.workspace}; // valid, should an allocation fail
-    const auto grouping =
-        detail::group_runs(exec, lines, rows, plan.equal, plan.grouping.workspace);
-    detail::resize_within(plan.key_storage, plan.keys, exec, "keyfold::runs::keys",
-                          grouping.groups);
-    detail::gather_first_rows(exec, grouping.cuts, rows, lines, grouping.groups, plan.keys.data());
-    plan.grouping = grouping;
+    plan.grouping = detail::group_and_gather_runs(
+        exec, lines, rows, plan.equal, plan.grouping.workspace,
+        {plan.key_storage.data(), plan.key_storage.size()}, [&](std::int64_t runs) {
+          detail::resize_within(plan.key_storage, plan.keys, exec, "keyfold::runs::keys", runs);
+          return plan.keys.data();
+        });
   }
 
   /// The number of runs.

@@ -130,7 +130,8 @@ protected:
 
 // Kernels do not depend on the rank, so the kinds need not be crossed.
 using Kinds = testing::Types<Kind<AffineCase, 1>, Kind<AffineCase, 2>, Kind<AffineCase, 4>,
-                             Kind<SumCase<float>, 1>, Kind<SumCase<float>, 3>, Kind<ArgMaxCase, 2>>;
+                             Kind<SumCase<float>, 1>, Kind<SumCase<double>, 2>,
+                             Kind<SumCase<float>, 3>, Kind<ArgMaxCase, 2>>;
 TYPED_TEST_SUITE(Property, Kinds, );
 
 TYPED_TEST(Property, Reduce) { this->holds(&TypeParam::Problem::reduce); }

@@ -145,6 +145,24 @@ TEST(ComputedValues, FuseWithoutATemporary) {
   }
 }
 
+TEST(Fused, ScanAndReduceRaggedLinesUnderOnePolicy) {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const auto values = to_view<double>({2, nan, 5, 5, 9});
+  const auto op = kf::SkipNan{kf::Fused{kf::Max{}, kf::ArgMax{}}};
+  const auto greatest = to_view(std::vector<double>(5));
+  const auto places = to_view(std::vector<Index>(5));
+  kf::scan_many(Exec{}, values, std::tuple(greatest, places), op);
+  EXPECT_EQ(to_vector(greatest), (std::vector<double>{2, 2, 5, 5, 9}));
+  EXPECT_EQ(to_vector(places), (std::vector<Index>{0, 0, 2, 2, 4}));
+
+  const auto first = Kokkos::make_pair(0, 1);
+  kf::reduce_ragged(Exec{}, values, to_view<std::uint32_t>({4}),
+                    std::tuple(Kokkos::subview(greatest, first), Kokkos::subview(places, first)),
+                    op);
+  EXPECT_EQ(to_vector(greatest)[0], 5);
+  EXPECT_EQ(to_vector(places)[0], 2);
+}
+
 /// Not transitive: a run goes on while each key is near the one before.
 struct Near {
   double gap;

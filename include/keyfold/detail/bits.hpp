@@ -49,6 +49,16 @@ KOKKOS_FORCEINLINE_FUNCTION Word first_bits(std::int64_t count) {
   return count >= word_rows ? full_word : count <= 0 ? 0 : (Word{1} << count) - 1;
 }
 
+/// Packs bytes that are 0 or 1 into the low bits of a word, with one multiplication.
+template <class Bytes>
+KOKKOS_FORCEINLINE_FUNCTION Word pack_flags(Bytes bytes) {
+  static_assert(std::endian::native == std::endian::little);
+  if constexpr (sizeof(Bytes) == 4)
+    return (bytes * 0x10204080U) >> 28;
+  else
+    return static_cast<Word>((bytes * 0x0102040810204080U) >> 56);
+}
+
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T lesser(T a, T b) {
   return b < a ? b : a;

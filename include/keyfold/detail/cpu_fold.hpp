@@ -3,6 +3,7 @@
 // The inner loops for a CPU core. A plain loop loses to mispredicted branches on short runs, and to
 // the latency of a single chain of additions on long ones.
 
+#include <keyfold/detail/avx2.hpp>
 #include <keyfold/detail/batch.hpp>
 #include <keyfold/detail/spans.hpp>
 
@@ -29,8 +30,12 @@ KOKKOS_FORCEINLINE_FUNCTION T pick(Word flag, const T& a, const T& b) {
     memcpy(x, &a, sizeof(T));
     memcpy(y, &b, sizeof(T));
     const Bits mask = Bits{0} - flag;
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
+#if defined(__GNUC__) && !defined(__CUDACC__)
+      asm("" : "+r"(y[i])); // or g++ stores two words and waits to load them as one vector
+#endif
       x[i] = (x[i] & mask) | (y[i] & ~mask);
+    }
     T picked;
     memcpy(static_cast<void*>(&picked), x, sizeof(T));
     return picked;
@@ -105,8 +110,13 @@ struct CpuTile {
       memcpy(ends, cuts.ends + begin / word_rows, sizeof ends);
       for (const Word word : ends)
         pieces += count_set(word);
-    } else if (cuts.ends == nullptr && begin + rows < cuts.period) {
-      memset(ends, 0, sizeof ends);
+    } else if (cuts.ends == nullptr && inside) {
+      std::int64_t first = cuts.period - 1 - begin % cuts.period;
+      for (Word& word : ends) {
+        word = first < word_rows ? cuts.pattern << first : 0;
+        first += count_set(word) * cuts.period - word_rows;
+        pieces += count_set(word);
+      }
     } else {
       for (int word = 0; word < used; ++word) {
         ends[word] = cuts.ends_from(begin + word * word_rows);
@@ -170,12 +180,24 @@ struct Bundle {
     return {first.inner + column, first.middle, first.outer};
   }
 
-  template <class Pass, class State>
-  KOKKOS_FORCEINLINE_FUNCTION void fold_row(const Pass& pass, std::int64_t row,
-                                            State* __restrict states) const {
+  /// Several rows at once are as many streams from memory, and spare loading and storing states.
+  static constexpr int rows_together = 4;
+
+  template <int Rows, class Pass, class State>
+  KOKKOS_FORCEINLINE_FUNCTION void fold_rows(const Pass& pass, std::int64_t row,
+                                             State* __restrict states) const {
+    if constexpr (requires { pass.values.data; }) {
+      const auto line = pass.values.at(first);
+      if (line.stride == columns && columns <= 128) // the rows are one stream
+        prefetch_after(line.data + row * line.stride, Rows * columns);
+    }
     for (int column = 0; column < columns; ++column) {
-      const auto value = pass.values.at(at(column)).load(row);
-      states[column] = pass.op.combine(states[column], pass.op.lift(value, pass.first_row + row));
+      const auto values = pass.values.at(at(column));
+      State state = states[column];
+      for (int i = 0; i < Rows; ++i)
+        state =
+            pass.op.combine(state, pass.op.lift(values.load(row + i), pass.first_row + row + i));
+      states[column] = state;
     }
   }
 

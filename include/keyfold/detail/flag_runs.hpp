@@ -4,41 +4,17 @@
 
 #include <keyfold/detail/cuts.hpp>
 #include <keyfold/detail/pack.hpp>
+#include <keyfold/detail/runs_cpu.hpp>
 #include <keyfold/detail/team.hpp>
 
-#include <bit>
-
 namespace keyfold::detail {
-
-/// Packs bytes that are 0 or 1 into the low bits of a word, with one multiplication.
-template <class Bytes>
-KOKKOS_FORCEINLINE_FUNCTION Word pack_flags(Bytes bytes) {
-  static_assert(std::endian::native == std::endian::little);
-  if constexpr (sizeof(Bytes) == 4)
-    return (bytes * 0x10204080U) >> 28;
-  else
-    return static_cast<Word>((bytes * 0x0102040810204080U) >> 56);
-}
-
-/// The end flags of the rows from `first` on, found by one thread.
-template <class Keys, class Equal>
-KOKKOS_FORCEINLINE_FUNCTION Word flag_word(const Keys& keys, const Equal& equal, std::int64_t first,
-                                           std::int64_t rows) {
-  Word word = 0;
-  for (int bit = 0; bit < word_rows && first + bit < rows; ++bit) {
-    const std::int64_t row = first + bit;
-    if (row + 1 == rows || !equal(keys.load(row), keys.load(row + 1)))
-      word |= Word{1} << bit;
-  }
-  return word;
-}
 
 /// Flags the last row of each run in a block of rows, and counts them.
 template <class Exec, class Keys, class Equal>
 struct FlagRuns {
   static constexpr int threads = tuning<Exec>.team_size;
   static constexpr int padded_word = word_rows / sizeof(Word) + 1; // 32 flag bytes and a gap
-  static constexpr bool takes_quads = threads != 1 && items_per_pack<typename Keys::Item> > 1;
+  static constexpr bool takes_quads = items_per_pack<typename Keys::Item> > 1;
   using Quad = Pack<typename Keys::Item, takes_quads ? 4 : 1>;
 
   struct Scratch {
@@ -86,20 +62,15 @@ struct FlagRuns {
     team.team_barrier();
   }
 
-  /// One byte for each row: in coalesced sweeps by a team, or in a loop that a CPU vectorises.
+  /// One byte for each row, in coalesced sweeps.
   template <class Key>
   KOKKOS_FORCEINLINE_FUNCTION void compare(const Seat<threads, false>& seat,
                                            unsigned char* __restrict bytes, Key key) const {
-    if constexpr (threads == 1) {
-      for (int row = 0; row < block_rows; ++row)
-        bytes[row] = !equal(key(row), key(row + 1));
-    } else {
-      KEYFOLD_UNROLL(16)
-      for (int sweep = 0; sweep < divide_up(block_rows, seat.threads()); ++sweep)
-        if (const unsigned row = sweep * seat.threads() + seat.rank();
-            threads > 0 || row < block_rows)
-          bytes[row + row / word_rows * sizeof(Word)] = !equal(key(row), key(row + 1));
-    }
+    KEYFOLD_UNROLL(16)
+    for (int sweep = 0; sweep < divide_up(block_rows, seat.threads()); ++sweep)
+      if (const unsigned row = sweep * seat.threads() + seat.rank();
+          threads > 0 || row < block_rows)
+        bytes[row + row / word_rows * sizeof(Word)] = !equal(key(row), key(row + 1));
   }
 
   /// The same bytes, four at a time, with a thread's loads all begun before it waits for one.
@@ -132,15 +103,8 @@ struct FlagRuns {
 
   KOKKOS_FORCEINLINE_FUNCTION static Word packed_word(const Scratch& scratch, int word) {
     Word flags = 0;
-    if constexpr (threads == 1) {
-      std::uint64_t bytes[4];
-      memcpy(bytes, scratch.flags + word * (padded_word - 1), sizeof bytes);
-      for (int i = 0; i < 4; ++i)
-        flags |= pack_flags(bytes[i]) << (8 * i);
-    } else {
-      for (int i = 0; i < 8; ++i)
-        flags |= pack_flags(scratch.flags[word * padded_word + i]) << (4 * i);
-    }
+    for (int i = 0; i < 8; ++i)
+      flags |= pack_flags(scratch.flags[word * padded_word + i]) << (4 * i);
     return flags;
   }
 };
@@ -182,16 +146,32 @@ struct EqualKeys {
   }
 };
 
+/// Room in the work space for the cuts of so many rows.
+template <class Exec>
+Cuts reserve_cuts(const Exec& exec, std::int64_t rows, const Workspace& workspace) {
+  const std::int64_t blocks = rows / block_rows + 1; // so that `rows` itself lies in one
+  return {.ends = reserve<Word>(workspace, Buffer::ends, exec, blocks * block_words),
+          .counts = reserve<std::int64_t>(workspace, Buffer::counts, exec, blocks),
+          .flagged_rows = rows,
+          .live_rows = rows};
+}
+
+template <class Exec, class Keys, class Equal>
+auto flag_kernel(const Keys& keys, const Equal& equal, const Cuts& cuts) {
+  using Kernel = std::conditional_t<tuning<Exec>.team_tiles, FlagRuns<Exec, Keys, Equal>,
+                                    FlagRunsOnCpu<Keys, Equal>>;
+  return Kernel{keys, equal, cuts.flagged_rows, const_cast<Word*>(cuts.ends),
+                const_cast<std::int64_t*>(cuts.counts)};
+}
+
 /// The cuts of a vector of keys, in the work space, with `counts` not yet summed.
 template <class Exec, class Keys, class Equal>
 Cuts flag_runs(const Exec& exec, const Keys& keys, std::int64_t rows, const Equal& equal,
                const Workspace& workspace) {
-  const std::int64_t blocks = rows / block_rows + 1; // so that `rows` itself lies in one
-  auto* const ends = reserve<Word>(workspace, Buffer::ends, exec, blocks * block_words);
-  auto* const counts = reserve<std::int64_t>(workspace, Buffer::counts, exec, blocks);
-  launch_teams("keyfold::runs::flag", exec, blocks,
-               FlagRuns<Exec, Keys, Equal>{keys, equal, rows, ends, counts});
-  return {.ends = ends, .counts = counts, .flagged_rows = rows, .live_rows = rows};
+  const Cuts cuts = reserve_cuts(exec, rows, workspace);
+  launch_teams("keyfold::runs::flag", exec, rows / block_rows + 1,
+               flag_kernel<Exec>(keys, equal, cuts));
+  return cuts;
 }
 
 /// The grouping of a vector of keys, in the work space. Waits for the number of runs.

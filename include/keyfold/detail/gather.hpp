@@ -1,8 +1,8 @@
 #pragma once
 
-#include <keyfold/detail/cuts.hpp>
-#include <keyfold/detail/lines.hpp>
-#include <keyfold/detail/team.hpp>
+#include <keyfold/detail/flag_runs.hpp>
+
+#include <span>
 
 namespace keyfold::detail {
 
@@ -43,28 +43,19 @@ struct GatherFirstRows {
       const std::int64_t begin = block * block_rows + first * word_rows;
       Word ends =
           first + seat.rank() < block_words ? cuts.ends_from(begin + seat.rank() * word_rows) : 0;
-      if constexpr (threads == 1) {
-        if (ends == full_word)
-          for (int row = 1; row <= word_rows; ++row)
-            *next++ = items.load(begin + row);
-        else
-          for (; ends != 0; ends &= ends - 1)
-            *next++ = items.load(begin + first_set(ends) + 1);
-      } else {
-        // List the rows in scratch, so that the team reads and writes them in order.
-        const auto runs = team_scan(team, seat, AddCounts{}, count_set(ends), scratch.counts);
-        const bool all_rows = runs.total == seat.threads() * word_rows;
-        for (int run = runs.before; ends != 0 && !all_rows; ends &= ends - 1)
-          scratch.rows[cell(run++)] = seat.rank() * word_rows + first_set(ends) + 1;
-        team.team_barrier();
-        if (all_rows)
-          copy_rows(seat, items, begin, runs.total, next, [](int run) { return run + 1; });
-        else
-          copy_rows(seat, items, begin, runs.total, next,
-                    [&](int run) { return scratch.rows[cell(run)]; });
-        next += runs.total;
-        team.team_barrier();
-      }
+      // List the rows in scratch, so that the team reads and writes them in order.
+      const auto runs = team_scan(team, seat, AddCounts{}, count_set(ends), scratch.counts);
+      const bool all_rows = runs.total == seat.threads() * word_rows;
+      for (int run = runs.before; ends != 0 && !all_rows; ends &= ends - 1)
+        scratch.rows[cell(run++)] = seat.rank() * word_rows + first_set(ends) + 1;
+      team.team_barrier();
+      if (all_rows)
+        copy_rows(seat, items, begin, runs.total, next, [](int run) { return run + 1; });
+      else
+        copy_rows(seat, items, begin, runs.total, next,
+                  [&](int run) { return scratch.rows[cell(run)]; });
+      next += runs.total;
+      team.team_barrier();
     }
   }
 
@@ -111,8 +102,37 @@ void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Sou
     return launch_range("keyfold::runs::seek", exec, count,
                         SeekFirstRows<Source, Item>{cuts, source, out});
   cuts.flagged_rows = rows - 1;
+  using Kernel = std::conditional_t<tuning<Exec>.team_tiles, GatherFirstRows<Exec, Source, Item>,
+                                    GatherFirstRowsOnCpu<Source, Item>>;
   launch_teams("keyfold::runs::gather", exec, divide_up(rows, block_rows),
-               GatherFirstRows<Exec, Source, Item>{cuts, source, out});
+               Kernel{cuts, source, out});
+}
+
+/// The grouping of a vector of keys, and the first key of each run in `room_for(runs)`. `room` is
+/// what that returns, with its contents, for up to `room.size()` runs. Waits for their number.
+template <class Exec, class Keys, class Equal, class RoomFor>
+Grouping group_and_gather_runs(const Exec& exec, const Keys& keys, std::int64_t rows,
+                               const Equal& equal, const Workspace& workspace,
+                               std::span<typename Keys::Item> room, const RoomFor& room_for) {
+  constexpr bool in_turn = is_serial<Exec> && !tuning<Exec>.team_tiles;
+  Grouping grouping{.rows = rows, .workspace = workspace};
+  if constexpr (in_turn) {
+    Cuts inner = grouping.cuts = reserve_cuts(exec, rows, workspace);
+    inner.flagged_rows = rows - 1;
+    launch_teams("keyfold::runs::flag", exec, 1,
+                 FlagAndGatherInTurn<Keys, Equal>{flag_kernel<Exec>(keys, equal, grouping.cuts),
+                                                  {inner, keys, room.data()},
+                                                  std::ssize(room),
+                                                  &grouping.groups});
+    fence(exec, "keyfold::runs::count");
+    grouping.pieces = grouping.groups;
+  } else {
+    grouping = group_runs(exec, keys, rows, equal, workspace);
+  }
+  auto* const first_keys = room_for(grouping.groups);
+  if (!in_turn || grouping.groups > std::ssize(room))
+    gather_first_rows(exec, grouping.cuts, rows, keys, grouping.groups, first_keys);
+  return grouping;
 }
 
 } // namespace keyfold::detail

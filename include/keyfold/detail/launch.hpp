@@ -36,6 +36,10 @@ private:
   int bytes_ = 0;
 };
 
+struct NoScratch {
+  KOKKOS_FUNCTION NoScratch(ScratchArena& /*arena*/, int /*team_size*/) {}
+};
+
 /// A `Scratch` whose size is known only at run time also takes its kernel.
 template <class Kernel>
 KOKKOS_FORCEINLINE_FUNCTION auto scratch_of(const Kernel& kernel, ScratchArena& arena,

@@ -3,6 +3,7 @@
 // Kernels see every argument as lines of rows, with run-time extents and strides. So they are
 // compiled once for all ranks, axes and layouts, and nothing is ever transposed.
 
+#include <keyfold/detail/compat.hpp>
 #include <keyfold/detail/layout.hpp>
 #include <keyfold/detail/numbers.hpp>
 #include <keyfold/detail/pair.hpp>
@@ -106,6 +107,14 @@ struct StridedLine {
   /// The rows as a plain array, or null if they are not one.
   KOKKOS_FORCEINLINE_FUNCTION T* packed() const { return stride == 1 ? data : nullptr; }
 };
+
+/// Asks a CPU for the rows that lie a page on from these, if the line is an array.
+template <class Line>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_after(const Line& line, std::int64_t row, int count) {
+  if constexpr (requires { line.packed(); })
+    if (line.packed() != nullptr)
+      prefetch_after(line.packed() + row, count);
+}
 
 /// The lines of a view.
 template <class T>

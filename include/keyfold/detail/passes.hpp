@@ -72,7 +72,9 @@ void launch_spans(const char* label, const Exec& exec, const Pass& pass, Step...
 template <class Exec, class Pass, class Out>
 void concatenate_lines(Pass& pass, Out& out, std::int64_t out_length) {
   const Shape shape = pass.shape;
-  if (!tuning<Exec>.team_tiles || shape.length * shape.lines <= tuning<Exec>.short_line ||
+  // A CPU's other loops tell operators the row within the long line.
+  constexpr bool can_restart = tuning<Exec>.team_tiles || SumsInVectors<decltype(pass.op)>;
+  if (!can_restart || shape.length * shape.lines <= tuning<Exec>.short_line ||
       pass.cuts.ends != nullptr || pass.cuts.differ_by_line() ||
       pass.cuts.live_rows != shape.length || pass.cuts.period != shape.length ||
       !pass.values.can_concatenate(shape, shape.length) || !out.can_concatenate(shape, out_length))

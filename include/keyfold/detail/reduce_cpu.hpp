@@ -16,7 +16,8 @@ struct ReduceLineOnCpu {
   static constexpr int threads = 1;
 
   /// Short pieces are folded in this many parts of a tile at once, each with a staging area.
-  static constexpr int parts = sizeof(State) <= 16 ? lesser(4, Tile::words) : 1;
+  static constexpr int parts =
+      sizeof(State) <= 16 && !SumsInVectors<Op> ? lesser(4, Tile::words) : 1;
   static constexpr int part_words = Tile::words / parts;
   static constexpr int part_staging = part_words * word_rows + 1;
   /// From this mean length on, a piece is worth a loop of its own and the branch that ends it.
@@ -26,7 +27,9 @@ struct ReduceLineOnCpu {
     Value* values;
     State* staged;
     KOKKOS_FUNCTION Scratch(ScratchArena& arena, int /*team_size*/)
-        : values(arena.take<Value>(Size::rows)), staged(arena.take<State>(parts * part_staging)) {}
+        : values(arena.take<Value>(Size::rows)),
+          staged(arena.take<State>(parts * part_staging + (SumsInVectors<Op> ? vector_slack : 0))) {
+    }
   };
 
   /// How many pieces each part in use has staged.
@@ -53,7 +56,9 @@ struct ReduceLineOnCpu {
     State tail = op.identity();
     for (std::int64_t begin = span.begin; begin < span.end; begin += Size::rows) {
       const Tile tile(values, cuts, begin, span.end, scratch.values);
-      const Staged staged = fold_tile(op, tile, pass.first_row + begin, scratch.staged);
+      const Staged staged =
+          fold_tile(op, tile, pass.first_row + begin, scratch.staged,
+                    [&](int place) { prefetch_after(sink.out, piece + place, word_rows); });
       for (int part = 0; part < staged.used; ++part) {
         State* const states = scratch.staged + part * part_staging;
         const int pieces = staged.pieces[part];
@@ -77,8 +82,23 @@ struct ReduceLineOnCpu {
     }
   }
 
+  template <class Prefetch>
   KOKKOS_FUNCTION static Staged fold_tile(const Op& op, const Tile& tile, std::int64_t first_row,
-                                          State* staged) {
+                                          State* staged,
+                                          [[maybe_unused]] Prefetch prefetch_output) {
+    if constexpr (SumsInVectors<Op>) {
+      if (tile.all_live && tile.rows % word_rows == 0) {
+        VectorSum<Op> sum(op.identity());
+        for (int row = 0; row < tile.rows; row += word_rows) {
+          prefetch_after(tile.values + row, word_rows);
+          if (row < tile.pieces)
+            prefetch_output(row);
+          staged = sum.reduce(tile.values + row, tile.ends[row / word_rows], staged);
+        }
+        *staged = sum.tail();
+        return {1, {tile.pieces}};
+      }
+    }
     if (tile.all_live && (tile.pieces - 1) * long_piece <= tile.rows)
       fold_long_pieces(op, tile, first_row, staged);
     else if (tile.all_live && tile.pieces == tile.rows)
@@ -127,8 +147,10 @@ struct ReduceLineOnCpu {
     }
     for (int word = 0; word < part_words; ++word) {
       Word ends[parts];
-      for (int part = 0; part < parts; ++part)
+      for (int part = 0; part < parts; ++part) {
         ends[part] = tile.ends[part * part_words + word];
+        prefetch_after(values + (part * part_words + word) * word_rows, word_rows);
+      }
       for (int bit = 0; bit < word_rows; ++bit) {
         for (int part = 0; part < parts; ++part) {
           const int row = (part * part_words + word) * word_rows + bit;
@@ -186,9 +208,15 @@ struct ReduceBundleOnCpu {
 
     const std::int64_t first_piece = pass.cuts.pieces_before(span.begin);
     std::int64_t piece = first_piece;
+    int waiting = 0; // live rows, which are folded several at a time
     for_each_row(pass.cuts, span.begin, span.end, [&](std::int64_t row, bool live, bool end) {
-      if (live)
-        bundle.fold_row(pass, row, states);
+      if (live && ++waiting == Bundle::rows_together) {
+        bundle.template fold_rows<Bundle::rows_together>(pass, row + 1 - waiting, states);
+        waiting = 0;
+      }
+      for (; waiting > 0 && (end || row + 1 == span.end || row + 1 == pass.cuts.live_rows);
+           --waiting)
+        bundle.template fold_rows<1>(pass, row + 1 - waiting, states);
       if (!end)
         return;
       const bool into_carry = pass.carries != nullptr && piece == first_piece;

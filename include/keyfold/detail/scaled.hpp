@@ -100,7 +100,8 @@ KOKKOS_FORCEINLINE_FUNCTION T rounded(const Scaled& x) {
     return bit_cast<T>(Bits(bits + (static_cast<std::uint64_t>(x.exponent) << 52)));
 
   // The low part can only decide a tie.
-  const int nudge = static_cast<int>((bits_of(x.low) ^ bits_of(x.high)) >> 63 | 1) * int{x.low != 0};
+  const int nudge =
+      static_cast<int>((bits_of(x.low) ^ bits_of(x.high)) >> 63 | 1) * int{x.low != 0};
   const std::uint64_t significand = 4 * ((bits & ((one << 52) - 1)) | one << 52) + nudge;
   const int dropped = lesser(54 - fraction + greater(1 - field, 0), 60);
   const std::uint64_t half_way = (one << (dropped - 1)) - 1 + ((significand >> dropped) & 1);

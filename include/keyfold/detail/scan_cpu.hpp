@@ -89,7 +89,24 @@ struct ScanLineOnCpu {
       out.store(begin + row, op.finish(exclusive ? before : state));
     };
 
-    for (int first = 0; first < tile.rows; first += word_rows) {
+    int first = 0;
+    if constexpr (SumsInVectors<Op>) {
+      VectorSum<Op> sum(state);
+      for (; tile.all_live && first + word_rows <= tile.rows; first += word_rows) {
+        prefetch_after(values + first, word_rows);
+        prefetch_after(out, begin + first, word_rows);
+        State sums[word_rows];
+        if (exclusive)
+          sum.template scan<true>(values + first, tile.ends[first / word_rows], sums);
+        else
+          sum.template scan<false>(values + first, tile.ends[first / word_rows], sums);
+        for (int row = 0; row < word_rows; ++row)
+          out.store(begin + first + row, op.finish(sums[row]));
+      }
+      state = sum.tail();
+    }
+    for (; first < tile.rows; first += word_rows) {
+      prefetch_after(values + first, word_rows);
       const int last = lesser(first + word_rows, tile.rows);
       Word ends = tile.ends[first / word_rows];
       if (tile.all_live && ends == 0) {
@@ -137,7 +154,7 @@ struct ScanBundleOnCpu {
       const std::int64_t start = start_of_tail(pass.cuts, span);
       for_each_row(pass.cuts, start, span.end, [&](std::int64_t row, bool live, bool /*end*/) {
         if (live)
-          bundle.fold_row(pass, row, states);
+          bundle.template fold_rows<1>(pass, row, states);
       });
       bundle.leave_tails(pass, span, states, start > span.begin ? 0 : -1);
       return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/avx2.hpp>
 #include <keyfold/operator.hpp>
 #include <keyfold/operators/weighted.hpp>
 
@@ -67,6 +68,9 @@ struct Total {
   KOKKOS_FUNCTION Result finish(const State& state) const { return convert<Result>(state); }
   KOKKOS_FUNCTION State resume(const Result& result) const { return convert<State>(result); }
 };
+
+template <class Result, class Value>
+inline constexpr bool is_plain_sum<Bound<Total<Add, Result>, Value>> = true;
 
 template <class Operation>
 struct InResultType {
