@@ -24,10 +24,19 @@ double bytes_of(const Views&... views) {
   return static_cast<double>(((views.size() * sizeof(typename Views::value_type)) + ...));
 }
 
-inline Table against_bandwidth(const std::string& title, double bandwidth) {
-  return {title + ", against " + std::to_string(std::lround(bandwidth / 1e6)) + " GB/s",
-          {"At that bandwidth", "keyfold"},
-          {{"Ratio", 0, 1}}};
+/// Its times are the least at this bandwidth, those of any peers, and ours.
+inline Table against_bandwidth(const std::string& title, double bandwidth,
+                               const std::vector<std::string>& peers = {}) {
+  const int ours = static_cast<int>(peers.size()) + 1;
+  std::vector<std::string> timed{"At that bandwidth"};
+  std::vector<Table::Ratio> ratios{{peers.empty() ? "Ratio" : "Ratio, bandwidth", 0, ours}};
+  for (const std::string& peer : peers) {
+    ratios.push_back({"Ratio, " + peer, static_cast<int>(timed.size()), ours});
+    timed.push_back(peer);
+  }
+  timed.emplace_back("keyfold");
+  return {title + ", against " + std::to_string(std::lround(bandwidth / 1e6)) + " GB/s", timed,
+          ratios};
 }
 
 } // namespace keyfold::bench

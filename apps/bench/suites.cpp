@@ -3,6 +3,7 @@
 #include "suites.hpp"
 
 #include "cases.hpp"
+#include "cpu_peers.hpp"
 #include "peers.hpp"
 #include "plain_sum.hpp"
 
@@ -29,11 +30,17 @@ struct Bench {
       const RandomRuns input = random_runs(settings.rows, length, settings.seed, settings.offset);
       const Vector<T> sums = first_items(results, input.count);
 
-      const double peer =
-          milliseconds(settings, Peer<T>::reduce_by_key(input.keys, values, run_keys, sums, count));
-      check_run_keys("the peer", input,
-                     Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, count)(0), run_keys);
-      expected.check_sums("the peer", input.offsets, sums);
+      auto peers = CpuPeers<T>::reduce_by_key(input.keys, values, run_keys, sums, count);
+      peers.push_back(
+          {"the peer", Peer<T>::reduce_by_key(input.keys, values, run_keys, sums, count)});
+      double peer = HUGE_VAL;
+      for (const auto& [name, call] : peers) {
+        peer = std::min(peer, milliseconds(settings, call));
+        check_run_keys(name, input,
+                       Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, count)(0),
+                       run_keys);
+        expected.check_sums(name, input.offsets, sums);
+      }
 
       Runs<std::int32_t> plan;
       const double planned = milliseconds(settings, [&] {
@@ -137,12 +144,17 @@ struct Bench {
       const Kokkos::View<const T**, Layout> matrix(values.data(), vectors, length);
       const Vector<T> sums = first_items(results, vectors);
       const Workspace workspace;
-      const double time = milliseconds(
-          settings, [&] { reduce_many(exec, matrix, sums, Sum{}, {.axis = 1}, workspace); });
-      ExpectedSums<T>(first_items(values, vectors * length), contiguous ? 0 : length, vectors)
-          .check_sums("keyfold", length, sums);
-      table.add(case_name<T>(length) + (contiguous ? ", contiguous" : ", interleaved"),
-                {bytes_of(matrix, sums) / bandwidth, time});
+      const Vector<T> used = first_items(values, vectors * length);
+      const ExpectedSums<T> by_vector(used, contiguous ? 0 : length, vectors);
+      auto calls = CpuPeers<T>::reduce_many(used, contiguous, sums);
+      calls.push_back(
+          {"keyfold", [&] { reduce_many(exec, matrix, sums, Sum{}, {.axis = 1}, workspace); }});
+      std::vector<double> times{bytes_of(matrix, sums) / bandwidth};
+      for (const auto& [name, call] : calls) {
+        times.push_back(milliseconds(settings, call));
+        by_vector.check_sums(name, length, sums);
+      }
+      table.add(case_name<T>(length) + (contiguous ? ", contiguous" : ", interleaved"), times);
     }
   }
 };
@@ -164,7 +176,10 @@ template void plain_sum(const Runs<std::int32_t>&, const Vector<double>&, const 
 
 void bench_runs(const Settings& settings) {
   Table table = against_peer("Reduce by key, by mean run length",
-                             on_gpu ? "CUB ReduceByKey" : "Thrust reduce_by_key");
+                             on_gpu ? "CUB ReduceByKey"
+                             : CpuPeers<float>::reduce_by_key({}, {}, {}, {}, {}).empty()
+                                 ? "Thrust reduce_by_key"
+                                 : "Thrust at its best of host, OpenMP and TBB");
   Bench<float>{settings}.runs(table);
   Bench<double>{settings}.runs(table);
   table.finish();
@@ -210,7 +225,10 @@ void bench_columns(const Settings& settings) {
 
 void bench_many(const Settings& settings) {
   const double bandwidth = measure_bandwidth(settings);
-  Table table = against_bandwidth("Many vectors, by length", bandwidth);
+  std::vector<std::string> peers;
+  for (const NamedCall& peer : CpuPeers<float>::reduce_many({}, true, {}))
+    peers.push_back(peer.name);
+  Table table = against_bandwidth("Many vectors, by length", bandwidth, peers);
   const auto both_layouts = [&](const auto& bench) {
     bench.template many<Kokkos::LayoutRight>(table, bandwidth);
     bench.template many<Kokkos::LayoutLeft>(table, bandwidth);
