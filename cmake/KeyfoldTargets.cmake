@@ -18,6 +18,14 @@ function(keyfold_own_target target)
   endforeach()
 endfunction()
 
+# Compiles a target's sources in units of so many (0: all), which then parse their headers and
+# instantiate their kernels once. CMAKE_UNITY_BUILD=OFF gives each file a command of its own.
+function(keyfold_build_in_units target sources_each)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${sources_each})
+  endif()
+endfunction()
+
 # keyfold_part(<name> <target> [DETAIL <target>...]) offers a target to users as keyfold::<name>.
 # DETAIL lists those of our targets that it needs and no earlier part does.
 function(keyfold_part name target)

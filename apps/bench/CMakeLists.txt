@@ -12,8 +12,8 @@ add_library(keyfold_bench_text STATIC options.cpp report.cpp)
 keyfold_own_target(keyfold_bench_text)
 target_link_libraries(keyfold_bench_text PRIVATE CLI11::CLI11)
 
-add_executable(keyfold_bench main.cpp data.cpp fused.cpp groups.cpp peers.cpp reproducible.cpp
-               sort_peer.cpp suites.cpp)
+add_executable(keyfold_bench main.cpp cpu_peers.cpp data.cpp fused.cpp groups.cpp peers.cpp
+               reproducible.cpp sort_peer.cpp suites.cpp)
 keyfold_own_target(keyfold_bench)
 target_link_libraries(keyfold_bench PRIVATE keyfold::keyfold keyfold_bench_text)
 set_target_properties(keyfold_bench PROPERTIES OUTPUT_NAME keyfold-bench
@@ -24,4 +24,13 @@ set_source_files_properties(peers.cpp sort_peer.cpp
 if(KEYFOLD_THRUST_INCLUDE_DIR)
   target_include_directories(keyfold_bench SYSTEM PRIVATE ${KEYFOLD_THRUST_INCLUDE_DIR})
   target_compile_definitions(keyfold_bench PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+  if(TARGET Kokkos::kokkoskernels)
+    target_link_libraries(keyfold_bench PRIVATE Kokkos::kokkoskernels)
+    target_compile_definitions(keyfold_bench PRIVATE KEYFOLD_BENCH_KOKKOS_KERNELS)
+  endif()
+  find_package(TBB QUIET)
+  if(TBB_FOUND AND Kokkos_DEVICES MATCHES "OPENMP")
+    target_link_libraries(keyfold_bench PRIVATE TBB::tbb)
+    target_compile_definitions(keyfold_bench PRIVATE KEYFOLD_BENCH_THREADS)
+  endif()
 endif()

@@ -13,12 +13,22 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 CUDA_INCLUDE = re.compile(r"^#\s*include\s*<(cub/|cuda)", re.MULTILINE)
+UNIT_MEMBER = re.compile(r'^#include "(.*)"', re.MULTILINE)
 
 
 def read_commands(build: Path) -> dict[Path, dict[str, str]]:
     """One command for each source: clang-tidy would check it again for every further one."""
     entries = json.loads((build / "compile_commands.json").read_text())
     return {Path(entry["file"]).resolve(): entry for entry in reversed(entries)}
+
+
+def units_of_sources(commands: dict[Path, dict[str, str]]) -> dict[Path, Path]:
+    """Sources that the build compiles together are checked together, in the largest such unit."""
+    units = [unit for unit in commands if unit.parent.name == "Unity"]
+    members = {unit: UNIT_MEMBER.findall(unit.read_text()) for unit in units}
+    return {Path(member).resolve(): unit
+            for unit in sorted(units, key=lambda unit: len(members[unit]))
+            for member in members[unit]}
 
 
 def all_include_flags(commands: dict[Path, dict[str, str]]) -> list[str]:
@@ -89,11 +99,13 @@ def main() -> int:
     arguments = parser.parse_args()
 
     commands = read_commands(arguments.build)
+    units = units_of_sources(commands)
+    sources = dict.fromkeys(units.get(source.resolve(), source) for source in arguments.sources)
     clean = True
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(arguments.jobs) as pool:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
         runs = []
-        for source in arguments.sources:
+        for source in sources:
             if entry := commands.get(source.resolve()):
                 runs.append(pool.submit(tidy_if_changed, source, database, entry, arguments.cache))
             elif needs_cuda(source):

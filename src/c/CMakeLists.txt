@@ -1,5 +1,6 @@
 add_library(keyfold_c STATIC argument.cpp handles.cpp verbs.cpp)
 keyfold_own_target(keyfold_c)
+keyfold_build_in_units(keyfold_c 0)
 target_include_directories(keyfold_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(keyfold_c PRIVATE keyfold::keyfold)

@@ -5,13 +5,13 @@ namespace keyfold::dynamic {
 namespace {
 
 /// Its own inverse. With a sign of -1, the least value is the one that was greatest.
-struct Reorder {
+struct ReorderReals {
   double sign;
   KOKKOS_FORCEINLINE_FUNCTION double operator()(double value) const { return value * sign; }
 };
 
 std::unique_ptr<Reducer> make_extremum(Op op, bool empty_is_nan) {
-  const Reorder order{op == Op::min || op == Op::argmin ? 1.0 : -1.0};
+  const ReorderReals order{op == Op::min || op == Op::argmin ? 1.0 : -1.0};
   if (!selects_a_value(op))
     return assemble<double>(ArgMin{}, order);
   if (!empty_is_nan)

@@ -47,11 +47,7 @@ add_library(keyfold_hdf5 STATIC
 keyfold_own_target(keyfold_hdf5)
 target_link_libraries(keyfold_hdf5 PUBLIC keyfold_headers PRIVATE keyfold_hdf5_library keyfold_codecs)
 
-# Most of the time to compile these goes into the same standard templates, so a few large units are
-# much quicker. Tools that want each file's own command set CMAKE_UNITY_BUILD to OFF.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(keyfold_hdf5 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
-endif()
+keyfold_build_in_units(keyfold_hdf5 15)
 
 # Unpacked values must have the same bits with and without fused multiply-add.
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

@@ -10,7 +10,4 @@ keyfold_own_target(keyfold_job)
 target_link_libraries(keyfold_job PUBLIC keyfold_dynamic keyfold_hdf5 keyfold_transport)
 target_compile_definitions(keyfold_job PRIVATE KEYFOLD_VERSION="${PROJECT_VERSION}")
 
-# As for keyfold_hdf5, a few large units compile much faster than many small ones.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(keyfold_job PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-endif()
+keyfold_build_in_units(keyfold_job 12)

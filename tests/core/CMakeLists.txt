@@ -3,6 +3,7 @@ set(kernel_tests groups.cpp plans.cpp properties.cpp user_operators.cpp)
 keyfold_test_program(test_core SOURCES ${kernel_tests} contracts.cpp group_contracts.cpp guest.cpp
                      operators.cpp types.cpp LIBRARIES test_main)
 keyfold_optimise_lightly(test_core)
+keyfold_build_in_units(test_core 0)
 keyfold_test(core COMMAND test_core --gtest_brief=1 LABELS core)
 add_custom_target(test_core_all DEPENDS test_core)
 
@@ -14,6 +15,7 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   keyfold_test_program(test_team_tiles SOURCES ${kernel_tests} LIBRARIES test_main)
   target_compile_definitions(test_team_tiles PRIVATE KEYFOLD_TEST_TEAM_TILES)
   keyfold_optimise_lightly(test_team_tiles)
+  keyfold_build_in_units(test_team_tiles 0)
   add_dependencies(test_core_all test_team_tiles)
   if(Kokkos_DEVICES MATCHES "OPENMP")
     keyfold_test(team_tiles.2 COMMAND test_team_tiles --gtest_brief=1 LABELS core

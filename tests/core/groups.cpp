@@ -41,7 +41,7 @@ TEST(GroupPlans, OfUint64) { plans_match_the_oracle<std::uint64_t>(); }
 TEST(GroupPlans, OfDoubles) { plans_match_the_oracle<double>(); }
 
 template <class Case, int Rank, class Key>
-struct Problem {
+struct GroupProblem {
   using Value = typename Case::Value;
   using Result = typename Case::Result;
   using Op = decltype(bound_op<Case>());
@@ -56,7 +56,7 @@ struct Problem {
   Grid reduced = grid.with_length(expected.size());
   Exec exec{};
 
-  explicit Problem(int seed) : random(seed) {}
+  explicit GroupProblem(int seed) : random(seed) {}
 
   void check(const kf::Workspace& workspace, std::set<GroupMethod>& methods) {
     const auto results = expected.reduce(bound_op<Case>(), items, grid);
@@ -107,7 +107,7 @@ struct Problem {
 
 template <class Case, int Rank, class Key>
 void verbs_match_the_oracle() {
-  using P = Problem<Case, Rank, Key>;
+  using P = GroupProblem<Case, Rank, Key>;
   const kf::Workspace workspace;
   std::set<GroupMethod> methods;
   for (int trial = 0; trial < trials(100) && !testing::Test::HasFailure(); ++trial) {

@@ -5,10 +5,7 @@ keyfold_test_program(test_hdf5
                      LIBRARIES keyfold_hdf5 keyfold_hdf5_library keyfold_codecs GTest::gtest_main)
 keyfold_test(hdf5 COMMAND test_hdf5 --gtest_brief=1)
 
-# These tests are quick to run and, but for this, slow to compile.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(test_hdf5 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()
+keyfold_build_in_units(test_hdf5 0)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(test_hdf5 PRIVATE -O0)
 endif()

@@ -2,4 +2,5 @@ keyfold_test_program(test_mpi SOURCES contracts.cpp groups.cpp properties.cpp re
                      traffic.cpp transport.cpp
                      LIBRARIES test_mpi_main)
 keyfold_optimise_lightly(test_mpi)
+keyfold_build_in_units(test_mpi 0)
 keyfold_mpi_test(mpi test_mpi)

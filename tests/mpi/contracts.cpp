@@ -13,7 +13,6 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Maps = Kokkos::View<Affine*>;
 
-Maps shifts(Index count) { return to_view(std::vector<Affine>(count, {1, 1})); }
 auto equal_keys(Index count) { return to_view(std::vector<std::int64_t>(count, 7)); }
 bool is_last(const kf::mpi::Communicator& comm) { return comm.rank() + 1 == comm.size(); }
 

@@ -74,8 +74,6 @@ TEST(GroupsAcrossRanks, ComposeVectors) { verbs_match_the_oracle<AffineCase, 1>(
 TEST(GroupsAcrossRanks, ComposeRank3) { verbs_match_the_oracle<AffineCase, 3>(); }
 TEST(GroupsAcrossRanks, ArgMaxMatrices) { verbs_match_the_oracle<ArgMaxCase, 2>(); }
 
-auto shifts(Index count) { return to_view(std::vector<Affine>(count, {1, 1})); }
-
 auto cycle(Index rows, Index groups, Key first = 0) {
   std::vector<Key> keys(rows);
   for (Index row = 0; row < rows; ++row)

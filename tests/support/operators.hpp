@@ -27,6 +27,9 @@ struct Compose {
   }
 };
 
+/// So many maps that each add 1, and so compose to a count.
+inline auto shifts(Index count) { return to_view(std::vector<Affine>(count, {1, 1})); }
+
 struct AffineCase {
   using Value = Affine;
   using Result = Affine;
