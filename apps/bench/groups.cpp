@@ -18,7 +18,7 @@ using Doubles = Vector<double>;
 auto over(Index count) { return Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(0, count); }
 
 Keys random_keys(const Settings& settings, Index groups, bool zipf) {
-  const Keys keys("bench::keys", settings.rows);
+  Keys keys("bench::keys", settings.rows);
   const double logarithm = std::log(static_cast<double>(groups + 1));
   const std::uint64_t seed = ~settings.seed;
   Kokkos::parallel_for(
