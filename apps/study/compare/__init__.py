@@ -1,0 +1,1 @@
+"""Times the command against Python scripts, from file to file."""

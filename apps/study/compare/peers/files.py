@@ -1,0 +1,26 @@
+"""The peers' input and output."""
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def read(path: str, style: str) -> tuple[Array, Array]:
+    """The style `mapped` goes round HDF5, which works only for contiguous datasets."""
+    def load(dataset: Any) -> Array:
+        if style == "mapped":
+            return np.asarray(np.memmap(path, dataset.dtype, "r", dataset.id.get_offset(),
+                                        dataset.shape))
+        return np.asarray(dataset[...])
+
+    with h5py.File(path) as file:
+        return load(file["keys"]), load(file["values"])
+
+
+def write(path: str, keys: Array, sums: Array) -> None:
+    with h5py.File(path, "w") as file:
+        file["keys/keys"] = keys
+        file["sum/values"] = sums
