@@ -17,6 +17,7 @@ if(KEYFOLD_BUILD_COMMAND)
   add_subdirectory(dynamic)
   add_subdirectory(job)
   add_subdirectory(command)
+  add_subdirectory(study)
 endif()
 
 if(TARGET keyfold::hdf5)

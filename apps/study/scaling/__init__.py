@@ -1,0 +1,1 @@
+"""Scaling studies of the command; see docs/scaling.md."""
