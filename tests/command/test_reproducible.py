@@ -49,7 +49,8 @@ class Reproducible(CommandTest):
         return expected
 
     def test_groupings(self):
-        for flags, weights in [("", np.ones_like(self.data["w"])), ("--weights /w", self.data["w"])]:
+        given = self.data["w"]
+        for flags, weights in [("", np.ones_like(given)), ("--weights /w", given)]:
             found = self.check_same_bits(f"sorted.h5 --runs /k {flags}", [
                 (f"sorted.h5 --runs /k --memory 16M {flags}", max(RANKS)),
                 (f"sorted.h5 --lengths /lengths --threads 2 {flags}", min(2, max(RANKS))),
@@ -61,7 +62,8 @@ class Reproducible(CommandTest):
                     np.testing.assert_allclose([found[f"{op}/{name}"][key] for op in OPS],
                                                exact_moments(self.data[name][rows], weights[rows]),
                                                rtol=4e-16)
-            np.testing.assert_array_equal(found["sum/z"], found["sum/times"] + 1j * found["sum/wide"])
+            np.testing.assert_array_equal(found["sum/z"],
+                                          found["sum/times"] + 1j * found["sum/wide"])
 
     def test_whole_vectors(self):
         found = self.check_same_bits("sorted.h5", [("shuffled.h5 --memory 4M", SEVERAL)])
