@@ -27,7 +27,7 @@ inline int seed_of_trial(int trial) {
 
 template <class T>
 Kokkos::View<T*> to_view(const std::vector<T>& items) {
-  const Kokkos::View<T*> view("test::vector", items.size());
+  Kokkos::View<T*> view("test::vector", items.size());
   const auto host = Kokkos::create_mirror_view(view);
   std::copy(items.begin(), items.end(), host.data());
   Kokkos::deep_copy(view, host);
