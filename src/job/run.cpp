@@ -21,6 +21,8 @@ WindowSize choose_window_size(const Options& options, const Problem& problem) {
 
   const std::int64_t bytes =
       staged + std::ssize(problem.values) * (per_source + std::ssize(options.ops) * per_operator);
+  // Strings are seldom near their limit, and tiny reads are slow. At worst this takes 16 MiB.
+  constexpr std::int64_t fewest_string_rows = 64;
   std::int64_t string_bytes = 0;
   for (const Operand& keys : problem.keys)
     if (const hdf5::Element& key = keys.source.element(); key.scalar == hdf5::Scalar::string)
@@ -30,7 +32,7 @@ WindowSize choose_window_size(const Options& options, const Problem& problem) {
   const std::int64_t most = larger(1, room / bytes);
   return {.best = std::min(most, dynamic::best_window_size()),
           .most = most,
-          .most_rows = larger(1, room / larger(1, string_bytes))};
+          .most_rows = larger(fewest_string_rows, room / larger(1, string_bytes))};
 }
 
 std::vector<std::unique_ptr<Procedure>> make_procedures(const Context& context, Workbench& bench) {

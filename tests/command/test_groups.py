@@ -61,6 +61,12 @@ class Groups(CommandTest):
         self.succeed("reduce in.h5 --by /k --timings t.json -o out.h5", SEVERAL)
         self.assertLessEqual(self.timings()["phases"]["merge"]["bytes"], SEVERAL * 100 * 16)
 
+    def test_ranks_own_even_shares_of_skewed_keys(self):
+        # The keys ascend, so only ranges that differ from the ranks' shares of rows cause traffic.
+        self.write("in.h5", k=np.arange(10**5) ** 3)
+        self.succeed("reduce in.h5 --by /k --timings t.json -o out.h5", SEVERAL)
+        self.assertLessEqual(self.timings()["phases"]["merge"]["bytes"], 16 * 10**5 / 64)
+
     def test_memory_stays_within_the_limit(self):
         peaks = []
         for rows in (10, 4 * 10**6):

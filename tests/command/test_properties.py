@@ -45,10 +45,11 @@ class Properties(CommandTest):
         ddof, exclusive = pick(random, 0, int(weights is None)), pick(random, False, True)
         # The budget is for the worst case: some 200 bytes for each value and operator.
         window = pick(random, 0, 2, 3, 4, 5, 8, 16, 40, 100, 10000)
+        window *= 4 if "--by" in case.flags else 1  # whose windows get a smaller share
         self.succeed([
             verb, *self.write_parts(random, case, values), *case.flags, "--op", ",".join(ops),
             *[f"--values=/{name}" for name in values], f"--nan={nan}", "-o", "out.h5", "--force",
-            "--memory", 1 + window * (880 if "--by" in case.flags else 220) * len(values) * len(ops),
+            "--memory", 1 + window * 220 * len(values) * len(ops),
             *([f"--ddof={ddof}"] if verb == "reduce" else ["--exclusive"] * exclusive),
             *["--one-writer"] * pick(random, 0, 0, 1)], ranks)
 

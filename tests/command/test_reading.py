@@ -85,7 +85,8 @@ class Reading(CommandTest):
         creation.set_sizes(4, 4)
         with h5py.File(h5py.h5f.create(bytes(self.folder / "in.h5"), fcpl=creation)) as file:
             file["table"] = table
-            file.create_dataset("s", (9500,), text, chunks=(100,), compression="gzip")[:9000] = words
+            file.create_dataset("s", (9500,), text, chunks=(100,), compression="gzip")
+            file["s"][:9000] = words
         for source, blanks in [("/table/s", 0), ("/table/pair", 9000), ("/s", 500)]:
             self.succeed(f"reduce in.h5 --by k={source} -o out.h5 --force")
             keys, rows = np.unique([*words, *[""] * blanks], return_counts=True)

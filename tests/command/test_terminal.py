@@ -46,7 +46,8 @@ class Terminal(CommandTest):
         self.write("in.h5", back=[9, 9, 4, 4, 9, np.nan], falls=[3, 2, 2, 1])
         done = self.succeed("reduce in.h5 --runs /back -o out.h5", SEVERAL)
         self.assertEqual(["--by" in line for line in lines_of("warning", done)], [True])
-        self.assertRegex(done.stderr, "6 rows in 3 runs.* wrote out.h5.*\n.*left out 1 row with a NaN")
+        self.assertRegex(done.stderr,
+                         "6 rows in 3 runs.* wrote out.h5.*\n.*left out 1 row with a NaN")
         done = self.succeed("reduce in.h5 --runs /falls -o out.h5 --force --quiet")
         self.assertEqual((done.stdout, done.stderr), ("", ""))
 
