@@ -1,4 +1,5 @@
 """Ends a script with one line and the exit statuses of the keyfold command."""
+import signal
 import sys
 from collections.abc import Callable
 from typing import NoReturn
@@ -13,6 +14,8 @@ class WrongCall(Failure):
 
 
 def run_script(name: str, main: Callable[[], None]) -> NoReturn:
+    # Unwinding stops the program that is being timed, and removes gigabytes of temporary data.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         main()
     except (Failure, OSError) as error:

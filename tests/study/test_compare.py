@@ -1,12 +1,14 @@
 import os
+import subprocess
 import sys
+import time
 
 import h5py
 import numpy as np
 from study.compare import check, process
 from study.compare.peers import with_numpy
 from study.failure import Failure
-from support import MPIRUN, PROGRAM, ScriptTest
+from support import MPIRUN, PROGRAM, ROOT, ScriptTest
 
 
 class Compare(ScriptTest):
@@ -64,3 +66,16 @@ class Compare(ScriptTest):
         self.assertTrue(not usage.finished and usage.seconds < 30, usage)
         with self.assertRaisesRegex(Failure, "x ended with status 3: why"):
             process.measure("x", ["sh", "-c", "echo why; exit 3"], dict(os.environ), 60)
+
+    def test_ending_the_script_leaves_no_program_and_no_data(self):
+        mpirun = self.fake("launcher", "[[ $1 == -n ]] && echo $$ >p && mv p pid && exec sleep 60")
+        script = subprocess.Popen([ROOT / "scripts/compare", "--rows", "9", "--peers", "numpy",
+                                   "--keyfold", PROGRAM, "--mpirun", mpirun], cwd=self.folder,
+                                  env=os.environ | {"TMPDIR": str(self.folder)})
+        while script.poll() is None and not (self.folder / "pid").exists():
+            time.sleep(0.1)
+        time.sleep(0.1)
+        script.terminate()
+        self.assertEqual(script.wait(30), 143)
+        self.assertRaises(ProcessLookupError, os.kill, int((self.folder / "pid").read_text()), 0)
+        self.assertEqual(list(self.folder.rglob("*.h5")), [])
