@@ -16,11 +16,11 @@ namespace keyfold {
 ///
 /// Optional:
 ///
-///     State lift(Value);  or  lift(Value, std::int64_t row);    // else a value converts to State
-///     Result finish(State);                                     // else the state is the result
-///     State resume(Result);                                     // undoes finish, for
-///     `.accumulate` static constexpr bool commutative = true;                 // operands may come
-///     in any order
+///     State lift(Value);                        // else a value converts to State
+///     State lift(Value, std::int64_t row);      // the same, told the index along the axis
+///     Result finish(State);                     // else the state is the result
+///     State resume(Result);                     // undoes finish, for `.accumulate`
+///     static constexpr bool commutative = true; // operands may come in any order
 template <class Op>
 concept Monoid = requires(const Op op) {
   { op.combine(op.identity(), op.identity()) } -> std::convertible_to<decltype(op.identity())>;
@@ -47,6 +47,12 @@ concept Commutative = requires {
 template <class State>
 inline constexpr bool is_reproducible_state = false;
 
+template <class Op, class Value>
+concept Lifts = requires(Op op, Value value) {
+  op.lift(value);
+}
+|| requires(Op op, Value value, std::int64_t row) { op.lift(value, row); };
+
 template <class Op, class State>
 KOKKOS_FORCEINLINE_FUNCTION auto finish_with(const Op& op, const State& state) {
   if constexpr (requires { op.finish(state); })
@@ -66,6 +72,13 @@ struct Bound {
   static constexpr bool has_finish = requires(const Op op, State state) { op.finish(state); };
   static constexpr bool has_resume = requires(const Op op, Result result) { op.resume(result); };
   static constexpr bool resumable = has_resume || !has_finish;
+
+  // A step that cannot be called must not be taken for one that was left out.
+  static constexpr bool finishes_if_mutable = requires(Op op, State state) { op.finish(state); };
+  static constexpr bool resumes_if_mutable = requires(Op op, Result result) { op.resume(result); };
+  static_assert(has_finish || !finishes_if_mutable, "keyfold: finish() must be const");
+  static_assert(has_resume || !resumes_if_mutable, "keyfold: resume() must be const");
+  static_assert(Lifts<const Op, Value> || !Lifts<Op, Value>, "keyfold: lift() must be const");
 
   Op op;
 

@@ -80,6 +80,10 @@ public:
     return runs.plan_->grouping;
   }
 
+  friend void keep_in(const Workspace& workspace, const Runs& runs, detail::Internal /*tag*/) {
+    runs.plan_->grouping.workspace = workspace;
+  }
+
 private:
   struct Plan {
     explicit Plan(const Equal& equality) : equal(equality) {}

@@ -93,10 +93,15 @@ public:
     Plan& plan = *plan_;
     const Workspace workspace = plan.grouping.workspace;
     plan.grouping = detail::Grouping{.allows_more = true, .workspace = workspace};
-    const char* const name = detail::read_bounds(exec, plan.store, form...);
-    const detail::Bounds bounds = plan.store.bounds();
-    plan.grouping = detail::group_segments(exec, bounds,
-                                           detail::survey_segments(name, exec, bounds), workspace);
+    try {
+      const char* const name = detail::read_bounds(exec, plan.store, form...);
+      const detail::Bounds bounds = plan.store.bounds();
+      plan.grouping = detail::group_segments(
+          exec, bounds, detail::survey_segments(name, exec, bounds), workspace);
+    } catch (const Error&) {
+      plan.store.clear(exec);
+      throw;
+    }
   }
 
   /// The number of segments.

@@ -4,7 +4,6 @@ find_package(MPI REQUIRED COMPONENTS CXX)
 add_library(keyfold_transport STATIC agree.cpp communicator.cpp ownership.cpp routes.cpp
             segments.cpp transport.cpp)
 keyfold_own_target(keyfold_transport)
-keyfold_build_in_units(keyfold_transport 0)
 target_link_libraries(keyfold_transport PUBLIC keyfold_headers MPI::MPI_CXX)
 
 add_library(keyfold_mpi INTERFACE)

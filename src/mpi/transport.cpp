@@ -136,8 +136,15 @@ std::optional<Bytes> join_higher(const Communicator& comm, std::span<const std::
 }
 
 Share find_share(const Communicator& comm, std::int64_t count) {
-  std::int64_t end = 0;
-  check(MPI_Scan(&count, &end, 1, MPI_INT64_T, MPI_SUM, comm.handle()), "MPI_Scan");
+  // Open MPI's own scan is a chain through all ranks.
+  std::int64_t end = count;
+  for (std::int64_t distance = 1; distance < comm.size(); distance *= 2) {
+    std::int64_t earlier = 0;
+    exchange(comm, std::as_bytes(std::span(&end, 1)), rank_or_null(comm, comm.rank() + distance),
+             std::as_writable_bytes(std::span(&earlier, 1)),
+             rank_or_null(comm, comm.rank() - distance));
+    end += earlier;
+  }
   Share share{.first = end - count, .total = end};
   check(MPI_Bcast(&share.total, 1, MPI_INT64_T, comm.size() - 1, comm.handle()), "MPI_Bcast");
   return share;

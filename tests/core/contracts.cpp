@@ -50,6 +50,40 @@ TEST(Reduce, AccumulatesIntoEveryGroup) {
   EXPECT_EQ(to_vector(out), (std::vector<float>{100, 200, 306, 400}));
 }
 
+TEST(Reduce, FindsExtremaInTheOutputsType) {
+  const Index most = std::numeric_limits<Index>::max();
+  const auto plan = kf::make_segments(Exec{}, rows({0, 2, 2, 3}));
+  const auto out = rows({most, most, -most});
+  kf::reduce(Exec{}, plan, ints({7, 5, 9}), out, kf::Min{}, {.accumulate = true});
+  EXPECT_EQ(to_vector(out), (std::vector<Index>{5, most, -most}));
+  kf::reduce(Exec{}, plan, ints({7, 5, 9}), out, kf::Min{});
+  EXPECT_EQ(to_vector(out), (std::vector<Index>{5, most, 9}));
+}
+
+TEST(WeightedValues, AreCheckedAsViewsAre) {
+  const Floats items = floats({1, 2, 3, 4});
+  const auto matrix = as_matrix<Kokkos::LayoutRight>(items, 2, 2);
+  const Floats last_row = Kokkos::subview(items, Kokkos::make_pair(2, 4));
+  EXPECT_THAT(
+      [&] {
+        kf::reduce_many(Exec{}, kf::weighted(matrix, floats({1, 3})), last_row, kf::Mean{},
+                        {.axis = 1});
+      },
+      is_refused("axis is 1, but the weights run along axis 0"));
+  kf::reduce_many(Exec{}, kf::weighted(matrix, floats({1, 3}), 1), last_row, kf::Mean{},
+                  {.axis = 1});
+  EXPECT_EQ(to_vector(last_row), (std::vector<float>{1.75, 3.75}));
+}
+
+TEST(Segments, AreLeftEmptyWhenTheirBoundsAreRefused) {
+  kf::Segments<> plan;
+  EXPECT_THROW(plan.update(Exec{}, rows({0, 3, 2, 4})), kf::InvalidArgument);
+  EXPECT_EQ(to_vector(plan.offsets()), std::vector<Index>{0});
+  const Floats values = floats(std::vector<float>(most_items, 1));
+  kf::scan(Exec{}, plan, values, values, kf::Sum{});
+  EXPECT_TRUE(same(to_vector(values), std::vector<float>(most_items, 0)));
+}
+
 TEST(ReduceMany, MayWriteOverTheStartOfItsInput) {
   Random random(1);
   for (const Index length : {1, 3, 100, 20000}) {

@@ -138,6 +138,7 @@ TEST(Operators, PeriodicStatisticsCrossTheWall) {
   EXPECT_EQ(fold<int>(var, {9, 3}), 4);
   EXPECT_EQ(fold<kf::Weighted<double>>(mean, {{9, 1}, {3, 3}}), 2);
   EXPECT_EQ(fold<kf::Weighted<double>>(var, {{9, 1}, {3, 3}}), 3);
+  EXPECT_EQ(fold<kf::Weighted<double>>(mean, {{5, 0}, {9, 1}, {2, 1}}), 0.5);
   EXPECT_EQ(fold<double>(kf::SkipNan{mean}, {nan, 9, 2}), 0.5);
   EXPECT_TRUE(std::isnan(fold<double>(mean, {})));
   EXPECT_TRUE(std::isnan(fold<double>(mean, {inf, 1})));

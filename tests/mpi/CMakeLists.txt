@@ -4,3 +4,10 @@ keyfold_test_program(test_mpi SOURCES contracts.cpp groups.cpp properties.cpp re
 keyfold_optimise_lightly(test_mpi)
 keyfold_build_in_units(test_mpi 0)
 keyfold_mpi_test(mpi test_mpi)
+
+# One rank count also runs under the sanitizers. MPI itself leaks.
+add_dependencies(test_core_all test_mpi)
+if(TEST mpi.3)
+  set_property(TEST mpi.3 APPEND PROPERTY LABELS core)
+  set_property(TEST mpi.3 APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endif()

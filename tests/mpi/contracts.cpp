@@ -27,6 +27,16 @@ TEST(AcrossRanks, OneRunBelongsToTheFirstRankThatHasRows) {
   EXPECT_EQ(to_vector(maps), std::vector<Affine>(owned, {1, 10U * (comm.size() - owner)}));
 }
 
+TEST(AcrossRanks, CallsWithNoPlanUseTheGivenWorkspace) {
+  const auto comm = world();
+  const kf::Workspace of_runs;
+  const kf::Workspace of_groups;
+  kf::mpi::reduce_by_key(comm, Exec{}, equal_keys(3), shifts(3), Compose{}, {}, of_runs);
+  kf::mpi::group_by(comm, Exec{}, equal_keys(3), shifts(3), Compose{}, {}, of_groups);
+  EXPECT_GT(of_runs.bytes(), 0U);
+  EXPECT_GT(of_groups.bytes(), 0U);
+}
+
 TEST(AcrossRanks, ARunThatSpansRanksAccumulatesOnce) {
   const auto comm = world();
   const auto runs = kf::mpi::find_runs(comm, Exec{}, equal_keys(3));
@@ -102,6 +112,15 @@ TEST(EveryRankThrows, WhenTheirShapesDiffer) {
       [&] { kf::mpi::reduce_many(comm, Exec{}, values, shifts(values.extent(1)), Compose{}); },
       ThrowsMessage<kf::InvalidArgument>(
           testing::AllOf(HasSubstr("(any, 3)"), HasSubstr("(any, 2)"))));
+}
+
+TEST(EveryRankThrows, WhenTheyDropDifferentKeys) {
+  const auto comm = world();
+  if (comm.size() == 1)
+    GTEST_SKIP() << "it takes two to differ";
+  const kf::GroupOptions<std::int64_t> options{.drop = {is_last(comm) ? 7 : -1}};
+  EXPECT_THAT([&] { kf::mpi::find_groups(comm, Exec{}, equal_keys(3), options); },
+              ThrowsMessage<kf::InvalidArgument>(HasSubstr("dropping 7")));
 }
 
 TEST(EveryRankThrows, WhenOffsetsFallBetweenRanks) {

@@ -51,10 +51,4 @@ int MPI_Allreduce(const void* in, void* out, int item_count, MPI_Datatype type, 
   count(item_count, type);
   return PMPI_Allreduce(in, out, item_count, type, op, comm);
 }
-
-int MPI_Scan(const void* in, void* out, int item_count, MPI_Datatype type, MPI_Op op,
-             MPI_Comm comm) {
-  count(item_count, type);
-  return PMPI_Scan(in, out, item_count, type, op, comm);
-}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

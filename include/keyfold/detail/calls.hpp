@@ -18,6 +18,7 @@ struct Input {
   int axis;
   Axes axes;
   decltype(input_lines<Exec>(std::declval<const Values&>(), axes)) lines;
+  std::array<Layout, 2> sources{}; ///< the memory that the values come from, as far as it is known
 
   /// Lines are numbered as they lie in memory, or else by their indices, as all ranks can agree on.
   Input(const char* name, const Values& values, int chosen_axis, bool by_strides = true)
@@ -25,7 +26,18 @@ struct Input {
         layout(layout_of<Exec>(values)),
         axis(checked_axis(name, chosen_axis, layout.extents)),
         axes(layout, axis, by_strides),
-        lines(input_lines<Exec>(values, axes)) {}
+        lines(input_lines<Exec>(values, axes)) {
+    if constexpr (requires { values.functor.axis_is_assumed; })
+      values.functor.visit_views(call, axis, [&, next = sources.begin()](const auto& view) mutable {
+        *next++ = layout_of<Exec>(view);
+      });
+    else
+      sources[0] = layout;
+  }
+
+  bool overlaps(const Layout& other) const {
+    return may_overlap(other, sources[0]) || may_overlap(other, sources[1]);
+  }
 
   std::int64_t length() const { return layout.extents[axis]; }
   Shape shape() const { return axes.shape(layout.extents); }
@@ -87,7 +99,7 @@ auto prepare_reduce(const Input<Exec, Values>& input, const Grouping& grouping, 
   DistinctOutputs outputs(input.call);
   const auto lines = output_lines<Exec>(out, input.axes, [&](const Layout& layout) {
     require_shape(input.call, "out", layout.extents, input.layout.extents.with(input.axis, groups));
-    require(!may_overlap(layout, input.layout), input.call, ": out overlaps values");
+    require(!input.overlaps(layout), input.call, ": out overlaps values");
     outputs.add(layout);
     return layout;
   });
@@ -102,7 +114,7 @@ auto prepare_scan(const Input<Exec, Values>& input, const Output& out, const Op&
   DistinctOutputs outputs(input.call);
   const auto lines = output_lines<Exec>(out, input.axes, [&](const Layout& layout) {
     require_shape(input.call, "out", layout.extents, input.layout.extents);
-    require(layout == input.layout || !may_overlap(layout, input.layout), input.call,
+    require(layout == input.layout || !input.overlaps(layout), input.call,
             ": out overlaps values without being the same items");
     outputs.add(layout);
     return layout;

@@ -18,7 +18,7 @@ struct Cuts {
   const std::int64_t* counts = nullptr; ///< the pieces that end before each block of rows
   const std::int64_t* limits = nullptr; ///< a `live_rows` for each line, if they are ragged
   std::int64_t words_per_line = 0;      ///< of `ends`; 0 if all lines share them
-  std::int64_t period = 0;              ///< without `ends`, pieces all have this many rows
+  std::int64_t period = 1;              ///< without `ends`, pieces all have this many rows
   Word pattern = 0;                     ///< a flag on every period-th row
   std::int64_t flagged_rows = 0;        ///< no piece ends from here on
   std::int64_t live_rows = 0;           ///< no row is in a piece from here on

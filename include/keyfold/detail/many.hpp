@@ -30,7 +30,7 @@ auto prepare_many(const Input<Exec, Values>& input, const Output& out, const Op&
   DistinctOutputs outputs(input.call);
   const auto lines = output_lines<Exec>(out, input.axes, [&](const Layout& layout) {
     const Layout full = one_per_line(input, "out", layout);
-    in_place = in_place || may_overlap(layout, input.layout);
+    in_place = in_place || input.overlaps(layout);
     outputs.add(layout);
     return full;
   });

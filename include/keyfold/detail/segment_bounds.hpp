@@ -94,6 +94,8 @@ public:
       ends_ = Kokkos::subview(offsets_, Kokkos::make_pair(std::size_t{1}, offsets_.size()));
   }
 
+  void clear(const Exec& exec) { read_offsets(exec, View()); }
+
   template <class Offsets>
   void read_offsets(const Exec& exec, const Offsets& offsets) {
     copy(exec, offsets, greater<std::int64_t>(offsets.size(), 1) - 1, 0, 0);

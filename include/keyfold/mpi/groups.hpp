@@ -83,7 +83,17 @@ private:
                                : std::is_signed_v<Key> ? "int"
                                                        : "uint",
                                8 * sizeof(Key), " keys",
-                               dense ? " with dense = " + std::to_string(*dense) : "");
+                               dense ? " with dense = " + std::to_string(*dense) : "",
+                               describe_dropped());
+  }
+
+  std::string describe_dropped() const {
+    std::vector<Key> dropped = plan_->options.drop;
+    std::ranges::sort(dropped, {}, [](Key key) { return detail::encode(key); });
+    std::string text;
+    for (const Key key : dropped)
+      text += detail::concatenate(text.empty() ? ", dropping " : " and ", +key);
+    return text;
   }
 
   std::vector<std::uint64_t> local_codes(const Exec& exec) const {
@@ -145,10 +155,13 @@ auto find_groups(const Communicator& comm, const Exec& exec, const Keys& keys,
 template <detail::ExecutionSpace Exec, detail::GroupKeysOn<Exec> Keys, detail::InputOn<Exec> Values,
           Operator Op>
 auto group_by(const Communicator& comm, const Exec& exec, const Keys& keys, const Values& values,
-              const Op& op, const GroupOptions<detail::item_of<Keys>>& options = {}) {
+              const Op& op, const GroupOptions<detail::item_of<Keys>>& options = {},
+              const Workspace& workspace = {}) {
   const char* const call = "keyfold::mpi::group_by";
   const detail::Region region(call);
-  const auto groups = find_groups(comm, exec, keys, options);
+  Groups<detail::item_of<Keys>, Exec> groups(comm, options);
+  shares_of(groups, detail::Internal{}).local->workspace = workspace;
+  groups.update(exec, keys);
   const auto results = detail::on_every_rank(comm, [&] {
     return detail::allocate_reduced<Op>(exec, detail::input_of<Exec>(call, values, options.axis),
                                         groups.size());

@@ -95,13 +95,15 @@ namespace mpi {
 /// Returns the keys and results of the runs that start on this rank, in new views.
 template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Keys, detail::InputOn<Exec> Values,
           Operator Op>
-requires(detail::rank_of<Keys> == 1) auto reduce_by_key(const Communicator& comm, const Exec& exec,
-                                                        const Keys& keys, const Values& values,
-                                                        const Op& op,
-                                                        const ReduceOptions& options = {}) {
+requires(detail::rank_of<Keys> ==
+         1) auto reduce_by_key(const Communicator& comm, const Exec& exec, const Keys& keys,
+                               const Values& values, const Op& op,
+                               const ReduceOptions& options = {}, const Workspace& workspace = {}) {
   const char* const call = "keyfold::mpi::reduce_by_key";
   const detail::Region region(call);
-  const auto runs = find_runs(comm, exec, keys);
+  Runs<detail::item_of<Keys>, Exec> runs(comm);
+  keep_in(workspace, runs, detail::Internal{});
+  runs.update(exec, keys);
   const auto results = detail::on_every_rank(comm, [&] {
     detail::require_fresh_output(call, options);
     return detail::allocate_reduced<Op>(exec, detail::input_of<Exec>(call, values, options.axis),

@@ -85,6 +85,10 @@ public:
     return runs.plan_->part;
   }
 
+  friend void keep_in(const Workspace& workspace, const Runs& runs, detail::Internal tag) {
+    keep_in(workspace, runs.plan_->local, tag);
+  }
+
 private:
   std::int64_t rows_before_first_run(const Exec& exec) const {
     const detail::Part& part = plan_->part;

@@ -24,13 +24,20 @@ public:
     const Communicator& comm = plan.part.comm;
     plan.rows = -1;
     plan.size = 0;
-    const char* const name = detail::read_split_bounds(comm, exec, plan.own, form...);
-    detail::Bounds bounds = plan.own.bounds();
-    bounds.earlier_end = plan.reach = detail::lower_reach(comm, exec, plan.own);
-    const detail::Share share = detail::find_share(comm, bounds.count);
-    detail::collectively(comm, [&] { detail::survey_segments(name, exec, bounds, share.first); });
-    plan.part.groups = share;
-    plan.size = bounds.count;
+    plan.reach = 0;
+    plan.part.groups = detail::Share{};
+    try {
+      const char* const name = detail::read_split_bounds(comm, exec, plan.own, form...);
+      detail::Bounds bounds = plan.own.bounds();
+      bounds.earlier_end = plan.reach = detail::lower_reach(comm, exec, plan.own);
+      const detail::Share share = detail::find_share(comm, bounds.count);
+      detail::collectively(comm, [&] { detail::survey_segments(name, exec, bounds, share.first); });
+      plan.part.groups = share;
+      plan.size = bounds.count;
+    } catch (const Error&) {
+      plan.own.clear(exec);
+      throw;
+    }
   }
 
   template <class... Form>

@@ -94,14 +94,36 @@ struct RowOfExtremum {
   KOKKOS_FUNCTION std::int64_t finish(const State& state) const { return state.row; }
 };
 
-template <template <class, class> class MonoidOf, class Order>
+template <class Order>
 struct InOrder {
   using generic_operator = void;
 
   template <class Value, class Result>
-  MonoidOf<Order, Value> bind() const {
+  RowOfExtremum<Order, Value> bind() const {
     static_assert(Number<Value>, "keyfold: minima and maxima need numbers");
     return {};
+  }
+};
+
+template <class Narrow, class Wide>
+inline constexpr bool integers_fit = std::numeric_limits<Narrow>::digits <=
+                                         std::numeric_limits<Wide>::digits &&
+                                     (std::is_signed_v<Wide> || !std::is_signed_v<Narrow>);
+
+/// Real values are compared in the output's type, so that its identity and whatever it holds for
+/// `accumulate` are not narrowed.
+template <class Order>
+struct InOutputOrder {
+  using generic_operator = void;
+
+  template <class Value, class Result>
+  auto bind() const {
+    static_assert(Number<Value>, "keyfold: minima and maxima need numbers");
+    if constexpr (std::is_integral_v<Value> && std::is_integral_v<Result>)
+      static_assert(integers_fit<Value, Result>,
+                    "keyfold: the output's type cannot hold every value");
+    constexpr bool is_real = Number<Result> && !Complex<Result> && !Complex<Value>;
+    return Extremum<Order, std::conditional_t<is_real, Result, Value>>{};
   }
 };
 
@@ -109,11 +131,11 @@ struct InOrder {
 
 /// Complex numbers compare by magnitude, the first wins a tie, and NaN propagates.
 /// Of no values: infinity, or the integer type's limit.
-struct Min : detail::InOrder<detail::Extremum, detail::Least> {};
-struct Max : detail::InOrder<detail::Extremum, detail::Greatest> {};
+struct Min : detail::InOutputOrder<detail::Least> {};
+struct Max : detail::InOutputOrder<detail::Greatest> {};
 
 /// The index along the axis of the first extremum, or of the first NaN. Of no values: -1.
-struct ArgMin : detail::InOrder<detail::RowOfExtremum, detail::Least> {};
-struct ArgMax : detail::InOrder<detail::RowOfExtremum, detail::Greatest> {};
+struct ArgMin : detail::InOrder<detail::Least> {};
+struct ArgMax : detail::InOrder<detail::Greatest> {};
 
 } // namespace keyfold

@@ -20,9 +20,11 @@ struct Unwrapping {
   KOKKOS_FUNCTION State identity() const { return {highest<double>, statistic.identity()}; }
   KOKKOS_FUNCTION State lift(const Value& row) const {
     const auto x = convert<double>(value_of(row));
-    const double zero = x * 0.0; // NaN unless x is finite
-    if constexpr (HasWeight<Value>)
-      return {x + zero, statistic.lift(Weighted{zero, row.weight})};
+    const double zero = x * 0.0;    // NaN unless x is finite
+    if constexpr (HasWeight<Value>) // a row that is masked out may lie anywhere, so is no anchor
+      return row.weight == 0 && zero == 0
+                 ? identity()
+                 : State{x + zero, statistic.lift(Weighted{zero, row.weight})};
     else
       return {x + zero, statistic.lift(zero)};
   }

@@ -5,6 +5,7 @@
 #include <keyfold/detail/numbers.hpp>
 #include <keyfold/error.hpp>
 
+#include <optional>
 #include <utility>
 
 namespace keyfold {
@@ -33,6 +34,16 @@ struct ReadWeighted {
   Values values;
   Weights weights;
   int axis;
+  bool axis_is_assumed; ///< and so must be the call's
+
+  /// Lets a call check its arguments against the views behind this functor.
+  template <class Visit>
+  void visit_views(const char* call, int calls_axis, Visit visit) const {
+    require(!axis_is_assumed || axis == calls_axis, call, ": axis is ", calls_axis,
+            ", but the weights run along axis ", axis, "; give weighted() its axis");
+    visit(values);
+    visit(weights);
+  }
 
   template <class... Index>
   KOKKOS_FORCEINLINE_FUNCTION Weighted<typename Values::non_const_value_type>
@@ -51,9 +62,11 @@ struct ReadWeighted {
 } // namespace detail
 
 /// Pairs two views, as the values of a call. `weights` has the shape of `values`, or is one vector
-/// that runs along `axis`. Nothing is copied.
+/// that runs along an axis, which must be given unless it and the call's axis are 0. Nothing is
+/// copied.
 template <detail::AnyView Values, detail::AnyView Weights>
-auto weighted(const Values& values, const Weights& weights, int axis = 0) {
+auto weighted(const Values& values, const Weights& weights, std::optional<int> given_axis = {}) {
+  int axis = given_axis.value_or(0);
   constexpr int rank = detail::view_rank<Values>;
   constexpr bool alike = detail::view_rank<Weights> == rank;
   static_assert(alike || detail::view_rank<Weights> == 1,
@@ -68,8 +81,9 @@ auto weighted(const Values& values, const Weights& weights, int axis = 0) {
                     " along axis ", along);
   }
   return [&]<int... Axis>(std::integer_sequence<int, Axis...> /*axes*/) {
-    return Computed{detail::ReadWeighted<Values, Weights>{values, weights, axis},
-                    values.extent(Axis)...};
+    return Computed{
+        detail::ReadWeighted<Values, Weights>{values, weights, axis, !alike && !given_axis},
+        values.extent(Axis)...};
   }
   (std::make_integer_sequence<int, rank>{});
 }
