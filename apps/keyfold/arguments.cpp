@@ -293,8 +293,15 @@ Call parse_arguments(const Words& words) {
   app.footer(examples);
 
   Words reversed; // as CLI11 wants them
-  for (const std::string& word : words)
-    (word.starts_with("--kokkos-") ? options.kokkos_flags : reversed).push_back(word);
+  for (const std::string& word : words) {
+    if (word.starts_with("--kokkos-"))
+      options.kokkos_flags.push_back(word);
+    else if (word.starts_with("--") && word.find('=') == word.size() - 1)
+      // CLI11 would take the next word for the empty value.
+      reversed.insert(reversed.end(), {word.substr(0, word.size() - 1), std::string()});
+    else
+      reversed.push_back(word);
+  }
   std::reverse(reversed.begin(), reversed.end());
   try {
     app.parse(reversed);

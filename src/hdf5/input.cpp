@@ -130,7 +130,17 @@ Input::Input(const Request& request, std::span<const std::byte> surveys) : files
 }
 
 const Shape& Input::part_shape(std::size_t index) const {
-  return sources_.at(index)->model().description.shape;
+  // A part of one row does not show which axis the rows are on.
+  const auto long_axes = [](const Finding& part) {
+    const Shape& shape = part.description.shape;
+    return std::count_if(shape.begin(), shape.end(), [](auto extent) { return extent > 1; });
+  };
+  const SourceParts& source = *sources_.at(index);
+  const Finding* best = &source.model();
+  for (const Finding& part : source.parts)
+    if (has_values(part) && long_axes(part) > long_axes(*best))
+      best = &part;
+  return best->description.shape;
 }
 
 Source Input::open(std::size_t index, int axis) const { return join(index, axis, false); }

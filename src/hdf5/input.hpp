@@ -95,7 +95,7 @@ public:
   /// Opens no file, and so throws on all ranks alike or on none.
   Input(const Request& request, std::span<const std::byte> surveys);
 
-  /// The shape of `sources[index]` in its first part that is not empty, for choosing an axis.
+  /// For choosing an axis: the shape of the first part with the most axes longer than 1.
   const Shape& part_shape(std::size_t index) const;
 
   /// `sources[index]`, its parts joined along `axis`, which counts from 0. A single value has the

@@ -7,9 +7,19 @@ namespace {
 
 using dynamic::Op;
 
-bool keeps_units(Op op, const Operand& values) {
-  return selects_a_value(op) || (op == Op::sum && !values.weights) || op == Op::mean ||
-         op == Op::std;
+hdf5::Attributes units_of(Op op, const Operand& values) {
+  hdf5::Attributes units = values.source.description().units;
+  if (selects_a_value(op) || op == Op::mean)
+    return units;
+  if (op != Op::std && (op != Op::sum || values.weights))
+    return {};
+
+  // A sum or a spread of dates is not a date.
+  std::erase_if(units, [](const hdf5::Attribute& unit) { return unit.name == "calendar"; });
+  for (hdf5::Attribute& unit : units)
+    if (auto* text = std::get_if<std::string>(&unit.value))
+      text->resize(std::min(text->size(), text->find(" since ")));
+  return units;
 }
 
 } // namespace
@@ -36,7 +46,7 @@ void Accumulator::declare(std::optional<Range> groups) {
        .element = selects_a_value(op_) ? source.element()
                                        : hdf5::Element{as_scalar(reducer_->result_type())},
        .shape = reduces ? layout.results(whole(layout.shape()), groups).count : layout.shape(),
-       .attributes = keeps_units(op_, values_) ? source.description().units : hdf5::Attributes()},
+       .attributes = units_of(op_, values_)},
       groups ? layout.row_axes().front() : 0);
 }
 

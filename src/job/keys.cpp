@@ -12,6 +12,11 @@ bool could_be_a_key(const std::string& text, const hdf5::Element& element) {
 
 } // namespace
 
+double round_to_float16(double number) {
+  const int last_place = std::clamp(std::ilogb(number), -14, 15) - 10;
+  return std::ldexp(std::nearbyint(std::ldexp(number, -last_place)), last_place);
+}
+
 hdf5::Element key_element(const Context& context, std::size_t column) {
   return context.options.grouping.keys()[column].bins
              ? hdf5::Element{hdf5::Scalar::int64}

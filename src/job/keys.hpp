@@ -48,6 +48,9 @@ auto with_key_type(const Context& context, std::size_t column, Visit visit) {
   return scalar == hdf5::Scalar::uint64 ? visit(std::uint64_t{}) : visit(std::int64_t{});
 }
 
+/// The nearest number with the precision of a float16.
+double round_to_float16(double number);
+
 /// The key that the text of `--drop-key` stands for, or nothing if no key can equal it.
 template <class Key>
 std::optional<Key> parse_key(const std::string& text, const hdf5::Element& element) {
@@ -67,6 +70,8 @@ std::optional<Key> parse_key(const std::string& text, const hdf5::Element& eleme
       return parse_number<Key>(is_whole ? std::to_string(std::llround(*real)) : text);
     } else if (element.scalar == hdf5::Scalar::float32) {
       return parse_number<float>(text); // 0.1 means the nearest key, as in numpy
+    } else if (element.scalar == hdf5::Scalar::float16) {
+      return round_to_float16(*real);
     } else {
       return real;
     }

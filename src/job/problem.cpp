@@ -201,11 +201,16 @@ private:
       of_rows.push_back(values.layout.shape()[axis]);
 
     const Shape& stored = input_.part_shape(weights_index_);
-    const bool alike = stored == input_.part_shape(&values - problem_.values.data());
-    const Source weights = alike ? input_.open(weights_index_, axes.front())
-                           : axes.size() == 1 && is_vector(stored)
-                               ? input_.open_vector(weights_index_)
-                               : input_.open(weights_index_, 0);
+    const std::size_t index = &values - problem_.values.data();
+    const bool alike = stored == input_.part_shape(index);
+    const int joined = axes_of(index).front();
+    const auto among_rows =
+        static_cast<int>(std::find(axes.begin(), axes.end(), joined) - axes.begin());
+    const Source weights =
+        alike ? input_.open(weights_index_, joined)
+        : axes.size() == 1 && is_vector(stored)
+            ? input_.open_vector(weights_index_)
+            : input_.open(weights_index_, among_rows < std::ssize(stored) ? among_rows : 0);
     if (const hdf5::Scalar scalar = weights.element().scalar;
         is_complex(scalar) || scalar == hdf5::Scalar::string)
       throw Error(weights.label() + " holds " + to_string(scalar) + ", but weights must be real");

@@ -103,6 +103,9 @@ Summary run(const Options& options, const Session& session, Listener& listener) 
   const Meter::Totals totals = meter.totals();
   timings.write(totals, meter.seconds(), threads);
   Summary summary = summarise(problem, procedures.front()->census(), totals);
+  if (!options.grouping.dropped_keys.empty() && summary.fates &&
+      (*summary.fates)[static_cast<std::size_t>(Fate::dropped)] == 0)
+    listener.warn("--drop-key matched no row of " + problem.keys.front().source.label());
   summary.table = output.commit();
   summary.seconds = meter.seconds();
   return summary;

@@ -21,7 +21,7 @@ public:
     if (trend.rises && trend.falls)
       context_.listener.warn("the keys in " + keys_.source.label() +
                              " neither rise nor fall throughout, so a key may come back as another "
-                             "run; --by groups all rows of a key");
+                             "run; reduce --by groups all rows of a key");
   }
 
 protected:

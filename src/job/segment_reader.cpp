@@ -81,7 +81,9 @@ SegmentReader::Mark SegmentReader::find_mark(Range share) {
   context_.agree(Phase::group, [&] {
     if (share.size() == 0 || context_.comm.rank() + 1 == context_.comm.size())
       return;
-    for (seek({adds_up ? share.begin : share.end - 1, 0}); mark_.segment < share.end; pop())
+    // With lengths, an empty segment lies where the one before it ends.
+    for (seek({problem_.lengths ? share.begin : share.end - 1, 0}); mark_.segment < share.end;
+         pop())
       peek();
     const Part& part = part_of(share.end - 1);
     reach = {&part - parts_.data(), mark_.row - part.rows.begin};
@@ -90,6 +92,8 @@ SegmentReader::Mark SegmentReader::find_mark(Range share) {
   reach = join_lower(context_.comm, reach, Reach{}, [&](Reach lower, Reach higher) {
     if (adds_up && lower.part == higher.part)
       higher.rows = std::min(lower.rows + higher.rows, far);
+    else if (problem_.lengths && lower.part == higher.part)
+      higher.rows = larger(lower.rows, higher.rows);
     return higher.part < 0 ? lower : higher;
   });
   return {share.begin, reach.part < 0 ? 0 : parts_[reach.part].rows.begin + reach.rows};
@@ -128,7 +132,9 @@ void SegmentReader::read_batch() {
   next_ = 0;
   std::int64_t previous_end = larger(0, mark_.row - part.rows.begin);
   for (std::int64_t i = 0; i < size; ++i) {
-    const std::int64_t start = has_starts ? entries_[i] : previous_end;
+    // The start of an empty segment is often a placeholder, such as -1.
+    const bool is_empty = problem_.lengths && lengths_[i] == 0;
+    const std::int64_t start = has_starts && !is_empty ? entries_[i] : previous_end;
     const std::int64_t end = problem_.lengths
                                  ? std::clamp(start, -far, far) + std::clamp(lengths_[i], -far, far)
                                  : entries_[i + (next_start_is_end ? 1 : 0)];

@@ -4,6 +4,7 @@
 #include "hdf5/detail/convert.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 
@@ -29,38 +30,80 @@ std::vector<long double> numbers_in(hid_t dataset, const std::string& name, std:
   return values.numbers;
 }
 
-void read_missing(hid_t dataset, bool was_signed, Decoding& decoding) {
-  const auto stored_numbers = [&](const std::string& name, std::size_t count) {
-    std::vector<long double> numbers = numbers_in(dataset, name, count, decoding);
-    decoding.marks_missing |= !numbers.empty();
-    if (numbers.empty())
-      return numbers;
+std::int64_t attribute_bytes(hid_t dataset, const std::string& name) {
+  const Handle attribute(H5Aopen(dataset, name.c_str(), H5P_DEFAULT), "open an attribute");
+  return type_bytes(Handle(H5Aget_type(attribute)));
+}
 
-    // An integer attribute has the variable's old sign, and is read anew along with it.
-    const bool is_float_attribute = read_attribute(dataset, name).is_float;
-    const long double turn = std::ldexp(1.0L, static_cast<int>(8 * size_of(decoding.stored)));
-    for (long double& number : numbers) {
-      if (was_signed && is_unsigned(decoding.stored) && number < 0 && number >= -turn / 2)
-        number += turn;
-      else if (!was_signed && is_signed(decoding.stored) && number >= turn / 2 && number < turn)
-        number -= turn;
-    }
-    if (decoding.packed && is_float_attribute && is_integer(decoding.stored) && count != 0)
-      decoding.warning = name + " is a float, but is applied to the packed integers as CF says";
-    return numbers;
+bool says_unsigned(hid_t dataset) {
+  const AttributeValues values = read_attribute(dataset, "_Unsigned");
+  std::string flag = values.numbers.size() == 1 ? concatenate(values.numbers[0]) : values.text();
+  for (char& letter : flag)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (flag != "true" && flag != "1" && flag != "false" && flag != "0")
+    fail("its attribute _Unsigned is '", flag, "', not true or false; --raw ignores it");
+  return flag == "true" || flag == "1";
+}
+
+// How far towards `side` numbers still round to the float32 `bound`.
+long double reach_of(long double bound, float side) {
+  const float next = std::nextafter(static_cast<float>(bound), side);
+  return std::isfinite(next) ? (bound + next) / 2 : bound;
+}
+
+void read_missing(hid_t dataset, bool was_signed, Decoding& decoding) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  const Scalar stored = decoding.stored;
+  const long double turn = std::ldexp(1.0L, static_cast<int>(8 * size_of(stored)));
+  const auto wrapped = [&](long double number) {
+    if (is_unsigned(stored))
+      return number < 0 && number >= -turn / 2 ? number + turn : number;
+    return number >= turn / 2 && number < turn ? number - turn : number;
   };
 
-  for (const char* name : {"_FillValue", "missing_value"})
-    for (const long double fill : stored_numbers(name, 0))
-      decoding.fills.push_back(fill);
-  if (const auto range = stored_numbers("valid_range", 2); !range.empty()) {
-    decoding.least = range[0];
-    decoding.most = range[1];
-  }
-  for (const long double least : stored_numbers("valid_min", 1))
-    decoding.least = std::max(decoding.least, least);
-  for (const long double most : stored_numbers("valid_max", 1))
-    decoding.most = std::min(decoding.most, most);
+  enum Role : std::uint8_t { fill, range, minimum, maximum };
+  const auto apply = [&](const std::string& name, Role role, std::size_t count) {
+    std::vector<long double> numbers = numbers_in(dataset, name, count, decoding);
+    if (numbers.empty())
+      return;
+    decoding.marks_missing = true;
+    const AttributeValues given = read_attribute(dataset, name);
+    const std::int64_t bytes = attribute_bytes(dataset, name);
+    const bool is_narrow = given.is_float && bytes == 4 && stored == Scalar::float64;
+
+    // An attribute is read anew along with its variable. One that differs from it only in sign
+    // means the same bits, but bounds are taken at their word if they leave any value valid.
+    const bool same_width = !given.is_float && given.texts.empty() && bytes == size_of(stored);
+    const bool admits_nothing = is_unsigned(stored) ? role != minimum && numbers.back() < 0
+                                                    : role != maximum && numbers[0] >= turn / 2;
+    if (is_integer(stored) &&
+        (was_signed != is_signed(stored) || (same_width && (role == fill || admits_nothing))))
+      std::transform(numbers.begin(), numbers.end(), numbers.begin(), wrapped);
+
+    if (role == fill) {
+      for (const long double number : numbers) {
+        if (is_narrow && std::isnormal(number))
+          decoding.narrow_fills.push_back(static_cast<float>(number));
+        else
+          decoding.fills.push_back(number);
+      }
+      return;
+    }
+    if (role != maximum)
+      decoding.least =
+          std::max(decoding.least, is_narrow ? reach_of(numbers[0], -infinity) : numbers[0]);
+    if (role != minimum)
+      decoding.most =
+          std::min(decoding.most, is_narrow ? reach_of(numbers.back(), infinity) : numbers.back());
+    if (decoding.packed && given.is_float && is_integer(stored))
+      decoding.warning = name + " is a float, but is applied to the packed integers as CF says";
+  };
+
+  apply("_FillValue", fill, 0);
+  apply("missing_value", fill, 0);
+  apply("valid_range", range, 2);
+  apply("valid_min", minimum, 1);
+  apply("valid_max", maximum, 1);
 }
 
 // A float attribute is rounded to the variable's type, so that 1e20 finds 1e20f.
@@ -111,6 +154,9 @@ std::int64_t mark(const Decoding& decoding, T* __restrict values, std::int64_t c
     }
     mark_where([value = rounded<T>(fill)](auto x) { return x == value; });
   }
+  if constexpr (std::is_same_v<T, double>)
+    for (const float fill : decoding.narrow_fills)
+      mark_where([fill](double x) { return static_cast<float>(x) == fill; });
 
   std::int64_t total = 0;
   for (std::int64_t i = 0; i < count; ++i)
@@ -136,9 +182,8 @@ Decoding read_decoding(hid_t dataset, Scalar stored) {
     return decoding;
   }
 
-  if (const std::string flag = read_attribute(dataset, "_Unsigned").text();
-      is_integer(stored) && !flag.empty()) {
-    decoding.stored = integer_scalar(flag[0] != 't' && flag[0] != 'T', size_of(stored));
+  if (is_integer(stored) && has_attribute(dataset, "_Unsigned")) {
+    decoding.stored = integer_scalar(!says_unsigned(dataset), size_of(stored));
     decoding.attributes.emplace_back("_Unsigned");
   }
   for (const auto& [name, factor] :

@@ -12,6 +12,7 @@ namespace keyfold::hdf5 {
 struct Decoding {
   Scalar stored = Scalar::float64; ///< After _Unsigned.
   std::vector<long double> fills{};
+  std::vector<float> narrow_fills{}; ///< Those of float32 that a float64 variable has.
   std::vector<std::string> text_fills{};
   long double least = -std::numeric_limits<long double>::infinity();
   long double most = std::numeric_limits<long double>::infinity();
