@@ -61,7 +61,7 @@ void check_ranges(const std::string& who, const Vector<double>& before, const Ra
 
 template <class T>
 Vector<double> running_sums(const Vector<T>& values, Index length, Index stride) {
-  const Vector<double> before("bench::expected", values.size() + 1);
+  Vector<double> before("bench::expected", values.size() + 1);
   Kokkos::parallel_scan(
       "bench::expected", over(values.size()), KOKKOS_LAMBDA(Index i, double& sum, bool final) {
         sum += values(length > 0 ? i % length * stride + i / length : i);
@@ -86,7 +86,7 @@ struct alignas(16) Pack {
 
 template <class T>
 Vector<T> random_values(Index count, std::uint64_t seed, int offset) {
-  const Vector<T> values = misaligned<T>("bench::values", count, offset);
+  Vector<T> values = misaligned<T>("bench::values", count, offset);
   Kokkos::parallel_for(
       "bench::values", over(count), KOKKOS_LAMBDA(Index i) {
         values(i) = static_cast<T>(static_cast<double>(random_bits(seed, i) >> 11) * 0x1p-52 - 1);
@@ -131,7 +131,7 @@ Offsets random_segments(Index rows, Index mean_length, Spread spread, std::uint6
                                                       : 0;
       },
       total);
-  const Offsets offsets("bench::offsets", count + 1);
+  Offsets offsets("bench::offsets", count + 1);
   const double scale = static_cast<double>(rows) / std::max(total, 1.0);
   Kokkos::parallel_for(
       "bench::offsets", over(count + 1), KOKKOS_LAMBDA(Index i) {

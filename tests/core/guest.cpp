@@ -36,8 +36,11 @@ Events watch(const Work& work) {
   tools::set_begin_parallel_reduce_callback(kernel);
   tools::set_begin_parallel_scan_callback(kernel);
   tools::set_push_region_callback([](const char* name) { events.regions.emplace_back(name); });
-  tools::set_allocate_data_callback([](Kokkos::Tools::SpaceHandle, const char* name, const void*,
-                                       std::uint64_t) { events.views.emplace_back(name); });
+  tools::set_allocate_data_callback(
+      [](Kokkos::Tools::SpaceHandle, const char* name, const void*, std::uint64_t bytes) {
+        if (bytes > 0) // Kokkos asks CUDA for no bytes at each launch of teams
+          events.views.emplace_back(name);
+      });
   tools::set_begin_fence_callback([](const char* name, std::uint32_t, std::uint64_t*) {
     if (!std::string_view(name).ends_with("Tool Fence")) // which watching itself causes
       events.fences.emplace_back(name);

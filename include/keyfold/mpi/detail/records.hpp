@@ -65,8 +65,8 @@ void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes,
   using Device = Kokkos::View<char*, typename Exec::memory_space, Kokkos::MemoryUnmanaged>;
   using Host = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
   char* const source = const_cast<char*>(static_cast<const char*>(from));
-  // NOLINTNEXTLINE(bugprone-branch-clone): only where the device is the host
   if (bytes > 0 && to_host)
+    // NOLINTNEXTLINE(bugprone-branch-clone): only where the device is the host
     Kokkos::deep_copy(exec, Host(static_cast<char*>(to), bytes), Device(source, bytes));
   else if (bytes > 0)
     Kokkos::deep_copy(exec, Device(static_cast<char*>(to), bytes), Host(source, bytes));
