@@ -53,7 +53,7 @@ struct Problem {
 
   auto plan_runs(const Groups& runs) {
     const auto keys = random.keys<std::int64_t>(runs);
-    const auto plan = kf::mpi::find_runs(comm, exec, to_view(part(keys, rows)));
+    auto plan = kf::mpi::find_runs(comm, exec, to_view(part(keys, rows)));
     const Range own = starting_in(comm, rows, runs);
     std::vector<std::int64_t> run_keys;
     std::vector<std::int64_t> offsets;

@@ -110,7 +110,7 @@ KOKKOS_FUNCTION LongNumber<A + B> operator*(const LongNumber<A>& a, const LongNu
 /// anything of the other.
 template <int A, int B>
 KOKKOS_FUNCTION auto operator-(const LongNumber<A>& a, const LongNumber<B>& b) {
-  constexpr int size = (A < B ? B : A) + 3;
+  constexpr int size = greater(A, B) + 3;
   const auto top = [](const auto& x) {
     return x.leading() < 0 ? Level::unit(-Level::not_finite) : x.exponent + x.leading() * bin_bits;
   };
