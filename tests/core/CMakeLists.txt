@@ -24,6 +24,8 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
       keyfold_test(team_tiles.${threads} COMMAND test_team_tiles --gtest_brief=1 LABELS core
                    ENVIRONMENT OMP_NUM_THREADS=${threads} KEYFOLD_TEST_EFFORT=0.2)
     endforeach()
+    # Threads that yield at each barrier crawl beside any other busy process.
+    set_tests_properties(team_tiles.2 team_tiles.3 team_tiles.4 team_tiles.8 PROPERTIES RUN_SERIAL ON)
   else()
     keyfold_test(team_tiles COMMAND test_team_tiles --gtest_brief=1 LABELS core)
   endif()
