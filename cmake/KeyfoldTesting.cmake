@@ -59,5 +59,6 @@ function(keyfold_mpi_test name target)
     keyfold_test(${name}.${ranks} ENVIRONMENT OMP_NUM_THREADS=1
                  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                          $<TARGET_FILE:${target}> --gtest_brief=1)
+    set_tests_properties(${name}.${ranks} PROPERTIES PROCESSORS ${ranks})
   endforeach()
 endfunction()
