@@ -291,6 +291,11 @@ Call parse_arguments(const Words& words) {
   list->add_option("INPUT", inspect.files, "HDF5 files")->required()->type_name("");
   add_recipe(*make, generate, call.quiet);
   app.footer(examples);
+  // Newer versions of CLI11 would reflow the examples. Subcommands share this formatter.
+  [](auto& formatter) {
+    if constexpr (requires { formatter.enable_footer_formatting(false); })
+      formatter.enable_footer_formatting(false);
+  }(*app.get_formatter());
 
   Words reversed; // as CLI11 wants them
   for (const std::string& word : words) {

@@ -1,4 +1,5 @@
 """Whatever goes wrong, the job ends, its status is not 0, and an older output is as it was."""
+import contextlib
 import os
 import signal
 import subprocess
@@ -113,21 +114,37 @@ class Survival(CommandTest):
         time.sleep(0.3)
         return job, [int(pid) for pid in pids.read_text().split()]
 
-    def assert_ends_cleanly(self, job):
+    def assert_ends(self, job):
         done = self.wait(job)
         self.assertNotEqual(done.returncode, 0)
         self.assertLessEqual(len(lines_of("error", done)), 1)
+
+    def assert_only_the_hidden_file_may_be_left(self):
+        for hidden in self.folder.glob(".out.h5.*.partial"):
+            hidden.unlink()
         self.assertEqual(self.listing(), ["in.h5", "out.h5", "pids"])
 
     def test_sigterm(self):
         for ranks in (1, SEVERAL):
-            job, _ = self.start_endless_job(ranks)
-            job.terminate()
-            self.assert_ends_cleanly(job)
+            job, pids = self.start_endless_job(ranks)
+            for pid in pids:
+                with contextlib.suppress(ProcessLookupError):  # the launcher was quicker
+                    os.kill(pid, signal.SIGTERM)
+            self.assert_ends(job)
+            self.assertEqual(self.listing(), ["in.h5", "out.h5", "pids"])
+
+    def test_sigterm_to_the_launcher(self):
+        """Open MPI 6 answers it by killing the ranks outright."""
+        job, _ = self.start_endless_job(SEVERAL)
+        job.terminate()
+        self.assert_ends(job)
+        self.assert_only_the_hidden_file_may_be_left()
 
     def test_killed_rank(self):
         if SEVERAL == 1:
             self.skipTest("needs a launcher")
-        job, pids = self.start_endless_job(SEVERAL)
-        os.kill(pids[0], signal.SIGKILL)
-        self.assert_ends_cleanly(job)
+        for victim in (0, -1):
+            job, pids = self.start_endless_job(SEVERAL)
+            os.kill(pids[victim], signal.SIGKILL)
+            self.assert_ends(job)
+            self.assert_only_the_hidden_file_may_be_left()

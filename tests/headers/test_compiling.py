@@ -58,4 +58,5 @@ class Headers(unittest.TestCase):
             with self.subTest(call):
                 self.assertIn(concept, error)
                 self.assertNotRegex(error, "error:|In instantiation of")
-                self.assertLess(len(error.splitlines()), 60, error)
+                lines = [line for line in error.splitlines() if not re.match(r"[ \d]*\|", line)]
+                self.assertLess(len(lines), 45, error)  # not counting quoted source
