@@ -47,7 +47,7 @@ inline constexpr Tuning gpu_tuning{.team_tiles = true,
                                    .many_lines = 1 << 18,
                                    .teams = 32768,
                                    .carry_bytes = 8 << 20,
-                                   .least_span = 2048,
+                                   .least_span = 8192,
                                    .one_launch = 16384,
                                    .long_run = 256};
 
