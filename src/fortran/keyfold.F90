@@ -5,13 +5,13 @@
 
 #define WITH_KEYS
 
-module keyfold_int32
+module keyfold_detail_int32
 #define ITEM integer(c_int32_t)
 #define ITEM_TYPE type_int32
 #include "typed.inc"
 end module
 
-module keyfold_int64
+module keyfold_detail_int64
 #define ITEM integer(c_int64_t)
 #define ITEM_TYPE type_int64
 #include "typed.inc"
@@ -19,27 +19,27 @@ end module
 
 #undef WITH_KEYS
 
-module keyfold_real32
+module keyfold_detail_real32
 #define ITEM real(c_float)
 #define ITEM_TYPE type_real32
 #include "typed.inc"
 end module
 
-module keyfold_real64
+module keyfold_detail_real64
 #define ITEM real(c_double)
 #define ITEM_TYPE type_real64
 #include "typed.inc"
 end module
 
 module keyfold
-  use keyfold_bindings, only: keyfold_ok, keyfold_invalid_argument, keyfold_failure, &
-                              keyfold_sum, keyfold_min, keyfold_max, keyfold_last_error, &
-                              keyfold_initialize, keyfold_finalize, &
-                              keyfold_context, keyfold_context_create, keyfold_context_destroy, &
-                              keyfold_plan, keyfold_plan_size, keyfold_plan_destroy
-  use keyfold_int32
-  use keyfold_int64
-  use keyfold_real32
-  use keyfold_real64
+  use keyfold_detail_handles, only: &
+    keyfold_ok, keyfold_invalid_argument, keyfold_failure, keyfold_sum, keyfold_min, keyfold_max, &
+    keyfold_last_error, keyfold_initialize, keyfold_finalize, &
+    keyfold_context, keyfold_context_create, keyfold_context_destroy, &
+    keyfold_plan, keyfold_plan_size, keyfold_plan_destroy
+  use keyfold_detail_int32
+  use keyfold_detail_int64
+  use keyfold_detail_real32
+  use keyfold_detail_real64
   implicit none
 end module

@@ -1,5 +1,5 @@
 ! The procedures for arrays of type ITEM. Sections that are not contiguous reach them as copies.
-  use keyfold_bindings
+  use keyfold_detail_handles
   implicit none
   private
   public :: keyfold_reduce, keyfold_scan, keyfold_broadcast, keyfold_reduce_many
@@ -63,8 +63,8 @@ contains
     integer(c_int), intent(in) :: op
     logical, intent(in), optional :: accumulate, reproducible
     integer, intent(out), optional :: stat
-    call report(c_reduce(plan%handle, vector(values), vector(out), op, &
-                         flags_of(accumulate, reproducible)), stat)
+    call apply(c_reduce, handle_of(plan), vector(values), vector(out), op, &
+               flags_of(accumulate, reproducible), stat)
   end subroutine
 
   subroutine reduce_matrix(plan, values, out, op, dim, accumulate, reproducible, stat)
@@ -75,8 +75,8 @@ contains
     integer, intent(in), optional :: dim
     logical, intent(in), optional :: accumulate, reproducible
     integer, intent(out), optional :: stat
-    call report(c_reduce(plan%handle, matrix(values, dim), matrix(out, dim), op, &
-                         flags_of(accumulate, reproducible)), stat)
+    call apply(c_reduce, handle_of(plan), matrix(values, dim), matrix(out, dim), op, &
+               flags_of(accumulate, reproducible), stat)
   end subroutine
 
   subroutine scan_vector(plan, values, out, op, exclusive, stat)
@@ -86,8 +86,8 @@ contains
     integer(c_int), intent(in) :: op
     logical, intent(in), optional :: exclusive
     integer, intent(out), optional :: stat
-    call report(c_scan(plan%handle, vector(values), vector(out), op, &
-                       flags_of(exclusive=exclusive)), stat)
+    call apply(c_scan, handle_of(plan), vector(values), vector(out), op, &
+               flags_of(exclusive=exclusive), stat)
   end subroutine
 
   subroutine scan_matrix(plan, values, out, op, dim, exclusive, stat)
@@ -98,8 +98,8 @@ contains
     integer, intent(in), optional :: dim
     logical, intent(in), optional :: exclusive
     integer, intent(out), optional :: stat
-    call report(c_scan(plan%handle, matrix(values, dim), matrix(out, dim), op, &
-                       flags_of(exclusive=exclusive)), stat)
+    call apply(c_scan, handle_of(plan), matrix(values, dim), matrix(out, dim), op, &
+               flags_of(exclusive=exclusive), stat)
   end subroutine
 
   subroutine broadcast_vector(plan, values, out, stat)
@@ -107,7 +107,7 @@ contains
     ITEM, intent(in), contiguous, target :: values(:)
     ITEM, intent(inout), contiguous, target :: out(:)
     integer, intent(out), optional :: stat
-    call report(c_broadcast(plan%handle, vector(values), vector(out), 0), stat)
+    call report(c_broadcast(handle_of(plan), vector(values), vector(out), 0), stat)
   end subroutine
 
   subroutine broadcast_matrix(plan, values, out, dim, stat)
@@ -116,7 +116,7 @@ contains
     ITEM, intent(inout), contiguous, target :: out(:, :)
     integer, intent(in), optional :: dim
     integer, intent(out), optional :: stat
-    call report(c_broadcast(plan%handle, matrix(values, dim), matrix(out, dim), 0), stat)
+    call report(c_broadcast(handle_of(plan), matrix(values, dim), matrix(out, dim), 0), stat)
   end subroutine
 
   subroutine reduce_many_matrix(context, values, out, op, dim, accumulate, reproducible, stat)
@@ -127,8 +127,8 @@ contains
     integer, intent(in), optional :: dim
     logical, intent(in), optional :: accumulate, reproducible
     integer, intent(out), optional :: stat
-    call report(c_reduce_lines(context%handle, matrix(values, dim), vector(out), op, &
-                               flags_of(accumulate, reproducible)), stat)
+    call apply(c_reduce_lines, handle_of(context), matrix(values, dim), vector(out), op, &
+               flags_of(accumulate, reproducible), stat)
   end subroutine
 
 #ifdef WITH_KEYS
@@ -137,7 +137,7 @@ contains
     ITEM, intent(in), contiguous, target :: keys(:)
     type(keyfold_plan), intent(out) :: plan
     integer, intent(out), optional :: stat
-    call report(c_find_runs(context%handle, vector(keys), [c_option ::], 0, plan%handle), stat)
+    call make_plan(c_find_runs, context, vector(keys), [c_option ::], plan, stat)
   end subroutine
 
   subroutine find_groups(context, keys, plan, dense, drop, base, repeatable, stat)
@@ -154,8 +154,7 @@ contains
     options(:) = [base_option(base), c_option(option_repeatable, if_set(repeatable, 1))]
     if (present(dense)) options = [options, c_option(option_dense, dense)]
     if (present(drop)) options = [options, (c_option(option_drop_key, drop(i)), i=1, size(drop))]
-    call report(c_find_groups(context%handle, vector(keys), options, size(options), plan%handle), &
-                stat)
+    call make_plan(c_find_groups, context, vector(keys), options, plan, stat)
   end subroutine
 
   subroutine make_segments(context, offsets, plan, base, stat)
@@ -164,22 +163,21 @@ contains
     type(keyfold_plan), intent(out) :: plan
     integer, intent(in), optional :: base
     integer, intent(out), optional :: stat
-    call report(c_make_segments(context%handle, vector(offsets), [base_option(base)], 1, &
-                                plan%handle), stat)
+    call make_plan(c_make_segments, context, vector(offsets), [base_option(base)], plan, stat)
   end subroutine
 
   subroutine plan_update(plan, keys, stat)
     type(keyfold_plan), intent(inout) :: plan
     ITEM, intent(in), contiguous, target :: keys(:)
     integer, intent(out), optional :: stat
-    call report(c_plan_update(plan%handle, vector(keys)), stat)
+    call report(c_plan_update(handle_of(plan), vector(keys)), stat)
   end subroutine
 
   subroutine plan_keys(plan, out, stat)
     type(keyfold_plan), intent(in) :: plan
     ITEM, intent(inout), contiguous, target :: out(:)
     integer, intent(out), optional :: stat
-    call report(c_plan_keys(plan%handle, vector(out)), stat)
+    call report(c_plan_keys(handle_of(plan), vector(out)), stat)
   end subroutine
 #endif
 

@@ -6,12 +6,18 @@ program test_fortran
   type(keyfold_context) :: context
   type(keyfold_plan) :: plan
   integer :: stat, i
+  character(4) :: argument
   integer(int32) :: keys(6) = [4, 4, 1, 4, -1, 1], few(2), counts(6)
   integer(int64) :: run_keys(5), totals(5)
   real(real64) :: x(3, 6), across(3, 4), down(4, 3), spread_x(3, 6), lines(6)
   real(real32) :: singles(6) = [1, 2, 3, 4, 5, 6], sums(3), none(0)
 
   x = reshape([(real(mod(7*i, 11), real64), i=1, 18)], shape(x))
+  call get_command_argument(1, argument)
+  if (argument == "fail") then
+    call keyfold_context_create(context) ! too early, and with no stat
+    stop
+  end if
 #ifdef KEYFOLD_TEST_MPI
   call across_ranks()
 #endif

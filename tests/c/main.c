@@ -4,14 +4,22 @@
 #include <mpi.h>
 #endif
 
-static void test_with(const keyfold_option* options, int option_count, int rank, int ranks) {
-  Team team = {NULL, rank, ranks};
-  SUCCEEDS(keyfold_context_create(options, option_count, &team.context));
-  REFUSES(keyfold_finalize(), "1 contexts and plans have not been destroyed");
-  test_properties(team);
-  test_corners(team);
-  test_refusals(team);
-  keyfold_context_destroy(team.context);
+/* `comm` may be NULL. */
+static void test_with(const keyfold_option* comm, int rank, int ranks) {
+  for (int device_pointers = 0; device_pointers < 2; ++device_pointers) {
+    keyfold_option options[2] = {{KEYFOLD_DEVICE_POINTERS, device_pointers}};
+    Team team = {NULL, rank, ranks, device_pointers};
+    if (comm != NULL)
+      options[1] = *comm;
+    SUCCEEDS(keyfold_context_create(options, comm != NULL ? 2 : 1, &team.context));
+    REFUSES(keyfold_finalize(), "1 contexts and plans have not been destroyed");
+    test_properties(team);
+    if (!device_pointers) {
+      test_corners(team);
+      test_refusals(team);
+    }
+    keyfold_context_destroy(team.context);
+  }
 }
 
 int main(void) {
@@ -29,14 +37,14 @@ int main(void) {
   comm.value = MPI_Comm_c2f(MPI_COMM_NULL);
   REFUSES(keyfold_context_create(&comm, 1, &context), "MPI_COMM_NULL");
   comm.value = MPI_Comm_c2f(MPI_COMM_WORLD);
-  test_with(&comm, 1, rank, ranks);
+  test_with(&comm, rank, ranks);
   SUCCEEDS(keyfold_finalize());
   MPI_Finalize();
 #else
   SUCCEEDS(keyfold_initialize());
   SUCCEEDS(keyfold_initialize());
   REFUSES(keyfold_context_create(&comm, 1, &context), "MPI");
-  test_with(NULL, 0, 0, 1);
+  test_with(NULL, 0, 1);
   SUCCEEDS(keyfold_finalize());
 #endif
   REFUSES(keyfold_initialize(), "cannot start again");

@@ -53,6 +53,13 @@ static keyfold_array new_array(int type, int rows, int lines) {
   return a;
 }
 
+/* One of those arrays, where the context expects it. */
+static keyfold_array given(Team team, keyfold_array a) {
+  if (team.device_pointers)
+    a.data = copy_to_device(a.data, 8 * (size_t)span_of(a));
+  return a;
+}
+
 static keyfold_array copy_of(int type, double (*whole)[MOST_LINES], int first, int end, int lines) {
   const keyfold_array a = new_array(type, end - first, lines);
   for (int row = first; row < end; ++row)
@@ -119,17 +126,20 @@ static int draw_grouping(int kind, int rows, int base) {
 
 /* The number of groups on the lower ranks. */
 static int first_group(Team team, keyfold_plan* plan, int groups) {
-  int64_t sizes[2] = {0, 0};
+  const keyfold_array key = new_array(KEYFOLD_INT32, 1, 1), sizes = new_array(KEYFOLD_INT64, 1, 1);
+  int64_t size = 0;
   keyfold_plan* all = NULL;
-  const int32_t key = 0;
-  SUCCEEDS(keyfold_plan_size(plan, &sizes[0]));
-  SUCCEEDS(keyfold_find_runs(team.context, keyfold_vector(KEYFOLD_INT32, &key, 1), NULL, 0, &all));
-  SUCCEEDS(keyfold_scan(all, keyfold_vector(KEYFOLD_INT64, &sizes[0], 1),
-                        keyfold_vector(KEYFOLD_INT64, &sizes[1], 1), KEYFOLD_SUM,
-                        KEYFOLD_EXCLUSIVE));
+  SUCCEEDS(keyfold_plan_size(plan, &size));
+  set(sizes, 0, (double)size);
+  SUCCEEDS(keyfold_find_runs(team.context, given(team, key), NULL, 0, &all));
+  SUCCEEDS(
+      keyfold_scan(all, given(team, sizes), given(team, sizes), KEYFOLD_SUM, KEYFOLD_EXCLUSIVE));
+  const int first = (int)get(sizes, 0);
   keyfold_plan_destroy(all);
-  EXPECT(team.rank + 1 < team.ranks || sizes[0] + sizes[1] == groups);
-  return (int)sizes[1];
+  free(key.data);
+  free(sizes.data);
+  EXPECT(team.rank + 1 < team.ranks || first + size == groups);
+  return first;
 }
 
 static keyfold_plan* make_plan(Team team, int kind, int base, int groups, int first, int end) {
@@ -145,11 +155,12 @@ static keyfold_plan* make_plan(Team team, int kind, int base, int groups, int fi
       ++end;
   }
   const keyfold_array own = copy_of(KEYFOLD_INT32 + draw(2), keys, first, end, 1);
-  SUCCEEDS(kind == RUNS       ? keyfold_find_runs(team.context, own, NULL, 0, &plan)
-           : kind == SEGMENTS ? keyfold_make_segments(team.context, own, options, 1, &plan)
-                              : keyfold_find_groups(team.context, own, options, kind + 1, &plan));
+  SUCCEEDS(kind == RUNS ? keyfold_find_runs(team.context, given(team, own), NULL, 0, &plan)
+           : kind == SEGMENTS
+               ? keyfold_make_segments(team.context, given(team, own), options, 1, &plan)
+               : keyfold_find_groups(team.context, given(team, own), options, kind + 1, &plan));
   if (draw(2))
-    SUCCEEDS(keyfold_plan_update(plan, own));
+    SUCCEEDS(keyfold_plan_update(plan, given(team, own)));
   free(own.data);
   return plan;
 }
@@ -176,7 +187,7 @@ static void trial(Team team) {
   keyfold_array out;
   if (kind != SEGMENTS) {
     out = new_array(KEYFOLD_INT64, (int)size, 1);
-    SUCCEEDS(keyfold_plan_keys(plan, out));
+    SUCCEEDS(keyfold_plan_keys(plan, given(team, out)));
     expect_rows(out, group_keys, own_first);
   }
 
@@ -191,9 +202,9 @@ static void trial(Team team) {
       per_row[row][line] = group_of[row] < 0 ? GUARD : expected[group_of[row]][line];
   }
   out = new_array(out_type, (int)size, lines);
-  SUCCEEDS(keyfold_reduce(plan, in, out, op, flags));
+  SUCCEEDS(keyfold_reduce(plan, given(team, in), given(team, out), op, flags));
   const keyfold_array spread = new_array(out_type, end - first, lines);
-  SUCCEEDS(keyfold_broadcast(plan, out, spread, 0));
+  SUCCEEDS(keyfold_broadcast(plan, given(team, out), given(team, spread), 0));
   expect_rows(out, expected, own_first);
   expect_rows(spread, per_row, first);
 
@@ -203,7 +214,7 @@ static void trial(Team team) {
       expected[line][0] = combine(op, expected[line][0], values[row][line]);
   }
   out = new_array(out_type, lines, 1);
-  SUCCEEDS(keyfold_reduce_lines(team.context, in, out, op, flags));
+  SUCCEEDS(keyfold_reduce_lines(team.context, given(team, in), given(team, out), op, flags));
   expect_rows(out, expected, 0);
 
   for (int line = 0; line < lines; ++line) {
@@ -215,14 +226,15 @@ static void trial(Team team) {
     }
   }
   if (kind == RUNS || kind == SEGMENTS)
-    SUCCEEDS(keyfold_scan(plan, in, in, op, exclusive));
+    SUCCEEDS(keyfold_scan(plan, given(team, in), given(team, in), op, exclusive));
   else
-    REFUSES(keyfold_scan(plan, in, in, op, exclusive), "not groups");
+    REFUSES(keyfold_scan(plan, given(team, in), given(team, in), op, exclusive), "not groups");
   expect_rows(in, kind == RUNS || kind == SEGMENTS ? per_row : values, first);
   keyfold_plan_destroy(plan);
 }
 
 void test_properties(Team team) {
-  for (int count = 0; count < (team.ranks == 1 ? 1500 : 250); ++count)
+  for (int count = 0; count < (team.ranks == 1 ? 1500 : 250) / (team.device_pointers ? 5 : 1);
+       ++count)
     trial(team);
 }

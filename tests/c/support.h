@@ -1,6 +1,8 @@
 #ifndef KEYFOLD_TESTS_C_SUPPORT_H
 #define KEYFOLD_TESTS_C_SUPPORT_H
 
+#include "c/device.h"
+
 #include <keyfold/keyfold.h>
 
 #include <stdio.h>
@@ -8,9 +10,9 @@
 #include <string.h>
 
 #define EXPECT(condition) expect((condition), #condition, __FILE__, __LINE__)
-#define SUCCEEDS(call) EXPECT((call) == KEYFOLD_OK)
+#define SUCCEEDS(call) EXPECT(ended(call) == KEYFOLD_OK)
 #define REFUSES(call, cause)                                                                       \
-  EXPECT((call) == KEYFOLD_INVALID_ARGUMENT && strstr(keyfold_last_error(), cause) != NULL)
+  EXPECT(ended(call) == KEYFOLD_INVALID_ARGUMENT && strstr(keyfold_last_error(), cause) != NULL)
 
 static inline void expect(int holds, const char* condition, const char* file, int line) {
   if (!holds) {
@@ -19,11 +21,17 @@ static inline void expect(int holds, const char* condition, const char* file, in
   }
 }
 
+static inline int ended(int status) {
+  copy_all_back();
+  return status;
+}
+
 /* A context, and this process's place among those that share it. */
 typedef struct Team {
   keyfold_context* context;
   int rank;
   int ranks;
+  int device_pointers;
 } Team;
 
 void test_properties(Team team);
