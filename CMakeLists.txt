@@ -58,10 +58,6 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(apps)
-if(KEYFOLD_BUILD_COMMAND)
-  add_subdirectory(apps/keyfold apps/command) # apps/keyfold in the build is the program
-  add_subdirectory(apps/study)
-endif()
 if(KEYFOLD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
