@@ -7,8 +7,7 @@ namespace keyfold {
 /// Gives each row of `out` the value of its group. `values` has the shape of `out`, with the axis
 /// cut to `plan.size()`. Rows in no group keep what they hold. It neither allocates nor waits.
 template <detail::ExecutionSpace Exec, detail::PlanOn<Exec> Plan, detail::InputOn<Exec> Values,
-          detail::OutputOn<Exec> Output>
-requires detail::AnyView<Output>
+          detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
   const detail::Region region("keyfold::broadcast");

@@ -10,7 +10,7 @@ namespace keyfold {
 namespace detail {
 
 template <class Keys, class Exec>
-concept GroupKeysOn = InputOn<Keys, Exec> &&(rank_of<Keys> == 1) && GroupKey<item_of<Keys>>;
+concept GroupKeysOn = KeysOn<Keys, Exec> && GroupKey<item_of<Keys>>;
 
 } // namespace detail
 
@@ -104,11 +104,11 @@ public:
     return plan.offsets;
   }
 
+private:
   friend detail::Members& members_of(const Groups& groups, detail::Internal /*tag*/) {
     return groups.plan_->members;
   }
 
-private:
   void copy(const std::int64_t* from, const offsets_view& to) const {
     Kokkos::deep_copy(plan_->exec, to, typename offsets_view::const_type(from, to.size()));
     detail::fence(plan_->exec, "keyfold::groups::copy");
@@ -155,8 +155,7 @@ void reduce(const Exec& exec, const Plan& plan, const Values& values, const Outp
 
 /// Gives each row the value of its group, as for runs. Dropped rows keep what they hold.
 template <detail::ExecutionSpace Exec, detail::GroupsOn<Exec> Plan, detail::InputOn<Exec> Values,
-          detail::OutputOn<Exec> Output>
-requires detail::AnyView<Output>
+          detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
   const detail::Region region("keyfold::broadcast");

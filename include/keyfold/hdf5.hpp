@@ -3,48 +3,11 @@
 // Views from and to HDF5 files, split across ranks. Every call is collective and waits; if it
 // throws, it throws on every rank.
 
-#include <keyfold/detail/arguments.hpp>
-#include <keyfold/hdf5/detail/arrays.hpp>
-#include <keyfold/mpi/detail/records.hpp>
+#include <keyfold/hdf5/detail/views.hpp>
 
 #include <any>
 
 namespace keyfold::hdf5 {
-namespace detail {
-
-using namespace keyfold::detail;
-
-template <class View>
-inline constexpr bool is_on_host =
-    Kokkos::SpaceAccessibility<Kokkos::HostSpace, typename View::memory_space>::accessible;
-
-/// A view of numbers of rank 1 to 4, on the host or where `Exec` works.
-template <class View, class Exec>
-concept StorableOn = AnyView<View> && Number<item_of<View>> &&
-                     (view_rank<View> >= 1 && view_rank<View> <= max_rank) &&
-                     (is_on_host<View> || ViewOn<View, Exec>);
-
-template <class T>
-inline constexpr Kind kind_of = std::is_same_v<T, bool> ? Kind::boolean
-                                : Complex<T>            ? Kind::complex
-                                : Floating<T>           ? Kind::real
-                                : std::is_signed_v<T>   ? Kind::signed_integer
-                                                        : Kind::unsigned_integer;
-
-template <class Exec>
-auto copier_on(const Exec& exec) {
-  return [exec](void* to, const void* from, std::size_t bytes, bool to_host) {
-    mpi::detail::copy_bytes(exec, to, from, bytes, to_host);
-  };
-}
-
-template <class View, int... Axis>
-View allocate_share(const Extents& extents, std::integer_sequence<int, Axis...> /*axes*/) {
-  return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("keyfold::hdf5::share")),
-              static_cast<std::size_t>(extents[Axis])...);
-}
-
-} // namespace detail
 
 /// Reads sources from one file, or from the part files of one input.
 class ViewReader {
@@ -57,8 +20,8 @@ public:
   /// `Kokkos::View<float*[3]>`. Values may round on their way to a float type; any other that the
   /// type cannot hold is an error. Missing values become NaN, and are an error in integers.
   template <class View, detail::ExecutionSpace Exec>
-  requires detail::StorableOn<View, Exec> View read(const Exec& exec, const std::string& source,
-                                                    const ReadOptions& options = {}) {
+  requires detail::StorableOn<View, Exec>
+  auto read(const Exec& exec, const std::string& source, const ReadOptions& options = {}) -> View {
     const detail::Region region("keyfold::hdf5::read");
     using Share = typename View::non_const_type;
     Share share;
@@ -93,6 +56,7 @@ public:
         is_on_host_(detail::is_on_host<View>),
         owner_(view) {}
 
+private:
   friend detail::NamedArray array_of(const Dataset& dataset, const Exec& exec,
                                      detail::Internal /*tag*/) {
     detail::NamedArray named = dataset.named_;
@@ -101,7 +65,6 @@ public:
     return named;
   }
 
-private:
   detail::NamedArray named_;
   bool is_on_host_;
   std::any owner_;

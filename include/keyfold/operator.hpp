@@ -8,8 +8,34 @@
 #include <utility>
 
 namespace keyfold {
+namespace detail {
 
-/// An operator on one type of state. Its functions are const and marked KOKKOS_FUNCTION.
+/// An operator on one type of state.
+template <class Op>
+concept Monoid = requires(const Op op) {
+  { op.combine(op.identity(), op.identity()) } -> std::convertible_to<decltype(op.identity())>;
+};
+
+/// The friend of the operators for any type of value, such as `Sum`. Their `bind<Value, Result>()`
+/// returns the Monoid that reads `Value`s and writes `Result`s, or for void what it chooses.
+struct Binder {
+  template <class Op>
+  static typename Op::generic_operator recognise(const Op& op);
+
+  template <class Value, class Result, class Op>
+  static auto monoid_of(const Op& op) {
+    return op.template bind<Value, Result>();
+  }
+};
+
+template <class Op>
+concept GenericOperator = requires(const Op op) {
+  Binder::recognise(op);
+};
+
+} // namespace detail
+
+/// One of keyfold's operators, or a struct with these functions, all const and KOKKOS_FUNCTION:
 ///
 ///     State identity();
 ///     State combine(State earlier, State later);    // associative
@@ -22,19 +48,7 @@ namespace keyfold {
 ///     State resume(Result);                     // undoes finish, for `.accumulate`
 ///     static constexpr bool commutative = true; // operands may come in any order
 template <class Op>
-concept Monoid = requires(const Op op) {
-  { op.combine(op.identity(), op.identity()) } -> std::convertible_to<decltype(op.identity())>;
-};
-
-/// An operator for any type of value, such as `Sum`. `bind<Value, Result>()` returns the Monoid
-/// that reads `Value`s and writes `Result`s; `Result` is void when the operator is to choose.
-template <class Op>
-concept GenericOperator = requires {
-  typename Op::generic_operator;
-};
-
-template <class Op>
-concept Operator = Monoid<Op> || GenericOperator<Op>;
+concept Operator = detail::Monoid<Op> || detail::GenericOperator<Op>;
 
 namespace detail {
 
@@ -47,11 +61,13 @@ concept Commutative = requires {
 template <class State>
 inline constexpr bool is_reproducible_state = false;
 
+template <class Op, class... Arguments>
+concept LiftsFrom = requires(Op op, Arguments... arguments) {
+  op.lift(arguments...);
+};
+
 template <class Op, class Value>
-concept Lifts = requires(Op op, Value value) {
-  op.lift(value);
-}
-|| requires(Op op, Value value, std::int64_t row) { op.lift(value, row); };
+concept Lifts = LiftsFrom<Op, Value> || LiftsFrom<Op, Value, std::int64_t>;
 
 template <class Op, class State>
 KOKKOS_FORCEINLINE_FUNCTION auto finish_with(const Op& op, const State& state) {
@@ -116,7 +132,7 @@ struct Bound {
 template <class Value, class Result = void, Operator Op>
 auto bind(const Op& op) {
   if constexpr (GenericOperator<Op>) {
-    const auto monoid = op.template bind<Value, Result>();
+    const auto monoid = Binder::monoid_of<Value, Result>(op);
     return Bound<std::remove_const_t<decltype(monoid)>, Value>{monoid};
   } else {
     return Bound<Op, Value>{op};
@@ -128,7 +144,8 @@ using BoundTo = decltype(detail::bind<Value, Result>(std::declval<const Op&>()))
 
 /// The generic form of a Monoid that depends on the type of value alone.
 template <template <class> class MonoidOf>
-struct ForAnyValue {
+class ForAnyValue {
+  friend Binder;
   using generic_operator = void;
 
   template <class Value, class Result>

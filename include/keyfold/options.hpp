@@ -22,11 +22,14 @@ struct BroadcastOptions {
 
 template <class Key>
 struct GroupOptions {
-  int axis = 0; ///< of the values of `group_by`
-  std::optional<std::int64_t>
-      dense{};             ///< one group for each key from 0 to below this, and no other
-  std::vector<Key> drop{}; ///< the rows with these keys are in no group
-  bool repeatable = false; ///< use no method whose rounding varies from call to call
+  /// The axis of the values of `group_by`.
+  int axis = 0;
+  /// One group for each key from 0 to below this, and no other.
+  std::optional<std::int64_t> dense{};
+  /// The rows with these keys are in no group.
+  std::vector<Key> drop{};
+  /// Use no method whose rounding varies from call to call.
+  bool repeatable = false;
 };
 
 } // namespace keyfold

@@ -42,12 +42,10 @@ inline void require_fresh_output(const char* call, const ReduceOptions& options)
 
 /// Reduces each run of equal adjacent keys, and returns the runs' keys and results in new views.
 /// Waits for the number of runs.
-template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Keys, detail::InputOn<Exec> Values,
+template <detail::ExecutionSpace Exec, detail::KeysOn<Exec> Keys, detail::InputOn<Exec> Values,
           Operator Op>
-requires(detail::rank_of<Keys> == 1) auto reduce_by_key(const Exec& exec, const Keys& keys,
-                                                        const Values& values, const Op& op,
-                                                        const ReduceOptions& options = {},
-                                                        const Workspace& workspace = {}) {
+auto reduce_by_key(const Exec& exec, const Keys& keys, const Values& values, const Op& op,
+                   const ReduceOptions& options = {}, const Workspace& workspace = {}) {
   const detail::Region region("keyfold::reduce_by_key");
   const detail::Input<Exec, Values> input("keyfold::reduce_by_key", values, options.axis);
   const detail::Input<Exec, Keys> key(input.call, keys, 0);

@@ -24,8 +24,8 @@ public:
   Runs() : Runs(Equal{}) {}
 
   /// Plans again in the same memory, as far as it suffices. Waits for the number of runs.
-  template <detail::InputOn<Exec> Keys>
-  requires(detail::rank_of<Keys> == 1) void update(const Exec& exec, const Keys& keys) {
+  template <detail::KeysOn<Exec> Keys>
+  void update(const Exec& exec, const Keys& keys) {
     static_assert(std::is_same_v<detail::item_of<Keys>, Key>,
                   "keyfold: these keys have another type than the plan's");
     const detail::Region region("keyfold::find_runs");
@@ -40,8 +40,8 @@ public:
 
     plan.exec = exec;
     plan.has_offsets = false;
-    plan.grouping =
-        detail::Grouping{.workspace = plan.grouping.workspace}; // valid, should an allocation fail
+    // The plan is left empty, should an allocation fail.
+    plan.grouping = detail::Grouping{.workspace = plan.grouping.workspace};
     plan.grouping = detail::group_and_gather_runs(
         exec, lines, rows, plan.equal, plan.grouping.workspace,
         {plan.key_storage.data(), plan.key_storage.size()}, [&](std::int64_t runs) {
@@ -53,6 +53,7 @@ public:
   /// The number of runs.
   std::int64_t size() const { return plan_->grouping.groups; }
 
+  /// The number of keys.
   std::int64_t rows() const { return plan_->grouping.rows; }
 
   /// The first key of each run, until the next `update`.
@@ -76,6 +77,7 @@ public:
     return plan.offsets;
   }
 
+private:
   friend const detail::Grouping& grouping_of(const Runs& runs, detail::Internal /*tag*/) {
     return runs.plan_->grouping;
   }
@@ -84,7 +86,6 @@ public:
     runs.plan_->grouping.workspace = workspace;
   }
 
-private:
   struct Plan {
     explicit Plan(const Equal& equality) : equal(equality) {}
 
@@ -104,9 +105,8 @@ private:
 ///
 /// `equal(a, b)` says whether a row with key `b` continues the run of the row just before it, with
 /// key `a`. By default that is `a == b`, so each NaN is a run of its own.
-template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Keys, class Equal = detail::EqualKeys>
-requires(detail::rank_of<Keys> == 1) auto find_runs(const Exec& exec, const Keys& keys,
-                                                    const Equal& equal = {}) {
+template <detail::ExecutionSpace Exec, detail::KeysOn<Exec> Keys, class Equal = detail::EqualKeys>
+auto find_runs(const Exec& exec, const Keys& keys, const Equal& equal = {}) {
   Runs<detail::item_of<Keys>, Exec, Equal> runs(equal);
   runs.update(exec, keys);
   return runs;

@@ -33,36 +33,33 @@ Lengths(View) -> Lengths<View>;
 
 namespace detail {
 
-template <class View, class Exec>
-concept RowsOn = IntegersOn<View, Exec> && VectorOn<View, Exec>;
-
 // Each reads one form of bounds, and returns what to call it in an error.
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_bounds(const Exec& exec, BoundsStore<Exec>& store, const View& offsets) {
   store.read_offsets(exec, offsets);
   return "offsets";
 }
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_bounds(const Exec& exec, BoundsStore<Exec>& store, const Starts<View>& form) {
   store.read_starts(exec, form.starts, form.rows);
   return "starts";
 }
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_bounds(const Exec& exec, BoundsStore<Exec>& store, const Ends<View>& form) {
   store.read_ends(exec, form.ends, 0);
   return "ends";
 }
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_bounds(const Exec& exec, BoundsStore<Exec>& store, const Lengths<View>& form) {
   store.read_lengths(exec, form.lengths, 0);
   return "lengths";
 }
 
-template <class Exec, RowsOn<Exec> StartsView, RowsOn<Exec> LengthsView>
+template <class Exec, IndicesOn<Exec> StartsView, IndicesOn<Exec> LengthsView>
 const char* read_bounds(const Exec& exec, BoundsStore<Exec>& store, const StartsView& starts,
                         const LengthsView& lengths) {
   store.read_starts_and_lengths(exec, starts, lengths);
@@ -116,11 +113,11 @@ public:
   /// The row after the last of each segment.
   offsets_view ends() const { return plan_->store.ends(); }
 
+private:
   friend const detail::Grouping& grouping_of(const Segments& segments, detail::Internal /*tag*/) {
     return segments.plan_->grouping;
   }
 
-private:
   struct Plan {
     detail::BoundsStore<Exec> store;
     detail::Grouping grouping{.allows_more = true};
@@ -136,8 +133,8 @@ private:
 ///     make_segments(exec, Lengths{lengths});
 ///     make_segments(exec, starts, lengths);    // may leave gaps
 template <detail::ExecutionSpace Exec, class... Form>
-requires detail::BoundsOn<Exec, Form...> Segments<Exec> make_segments(const Exec& exec,
-                                                                      const Form&... form) {
+requires detail::BoundsOn<Exec, Form...>
+auto make_segments(const Exec& exec, const Form&... form) {
   Segments<Exec> segments;
   segments.update(exec, form...);
   return segments;

@@ -53,7 +53,7 @@ void Funnel::write(const Block& block) {
 void Funnel::send(int tag) {
   // Synchronous, so that messages cannot pile up in the first rank's memory.
   check(MPI_Ssend(batch_.data(), static_cast<int>(batch_.size()), MPI_INT64_T, 0, tag,
-                  comm_.handle()),
+                  transport::handle_of(comm_)),
         "MPI_Ssend");
   batch_.clear();
 }
@@ -63,7 +63,7 @@ void Funnel::receive(const MPI_Status& message) {
   check(MPI_Get_count(&message, MPI_INT64_T, &words), "MPI_Get_count");
   batch_.resize(words);
   check(MPI_Recv(batch_.data(), words, MPI_INT64_T, message.MPI_SOURCE, message.MPI_TAG,
-                 comm_.handle(), MPI_STATUS_IGNORE),
+                 transport::handle_of(comm_), MPI_STATUS_IGNORE),
         "MPI_Recv");
   ranks_done_ += message.MPI_TAG == nothing_follows ? 1 : 0;
 }
@@ -94,7 +94,7 @@ void Funnel::serve() {
   for (int turn = 1; sink_ != nullptr && turn < comm_.size(); ++turn) {
     int waiting = 0;
     MPI_Status message;
-    check(MPI_Iprobe(MPI_ANY_SOURCE, more_follows, comm_.handle(), &waiting, &message),
+    check(MPI_Iprobe(MPI_ANY_SOURCE, more_follows, transport::handle_of(comm_), &waiting, &message),
           "MPI_Iprobe");
     if (waiting == 0)
       return;
@@ -112,7 +112,8 @@ void Funnel::drain() {
   std::exception_ptr failure;
   while (ranks_done_ < comm_.size() - 1) {
     MPI_Status message;
-    check(MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_.handle(), &message), "MPI_Probe");
+    check(MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, transport::handle_of(comm_), &message),
+          "MPI_Probe");
     receive(message);
     try {
       if (!failure)

@@ -77,7 +77,8 @@ void Session::abort(int status) const {
 
 int share_of_cores(const Communicator& comm) {
   MPI_Comm node = MPI_COMM_NULL;
-  check(MPI_Comm_split_type(comm.handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node),
+  check(MPI_Comm_split_type(transport::handle_of(comm), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
+                            &node),
         "MPI_Comm_split_type");
   const std::vector<int> mine = usable_cores();
   std::vector<int> users(mine.size());

@@ -1,8 +1,8 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 
-add_library(keyfold_transport STATIC agree.cpp communicator.cpp ownership.cpp routes.cpp
-            segments.cpp transport.cpp)
+add_library(keyfold_transport STATIC agree.cpp communicator.cpp ownership.cpp roster.cpp
+            routes.cpp segments.cpp transport.cpp)
 keyfold_own_target(keyfold_transport)
 target_link_libraries(keyfold_transport PUBLIC keyfold_headers MPI::MPI_CXX)
 

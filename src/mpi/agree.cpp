@@ -1,4 +1,5 @@
 #include <keyfold/mpi/detail/agree.hpp>
+#include <keyfold/mpi/detail/collectives.hpp>
 
 #include <algorithm>
 #include <exception>
@@ -19,6 +20,15 @@ std::string describe(const Signature& signature) {
 
 } // namespace
 
+void require_same(const Communicator& comm, const char* call, const std::string& arguments) {
+  std::string first = arguments;
+  broadcast(comm, first);
+  collectively(comm, [&] {
+    keyfold::detail::require(arguments == first, call, ": rank ", comm.rank(), " has ", arguments,
+                             ", but rank 0 has ", first);
+  });
+}
+
 void agree(const Communicator& comm, const char* call, const std::function<Signature()>& step) {
   Signature own;
   std::exception_ptr failure;
@@ -38,9 +48,9 @@ void agree(const Communicator& comm, const char* call, const std::function<Signa
     least[2 * i] = numbers[i];
     least[2 * i + 1] = -numbers[i];
   }
-  check(
-      MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, comm.handle()),
-      "MPI_Allreduce");
+  check(MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN,
+                      handle_of(comm)),
+        "MPI_Allreduce");
 
   if (const bool any_failed = least[1] < 0; any_failed)
     collectively(comm, [&] {

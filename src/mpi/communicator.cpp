@@ -37,4 +37,6 @@ Communicator::Communicator(MPI_Comm communicator, Staging staging)
   detail::check(MPI_Comm_size(*handle_, &size_), "MPI_Comm_size");
 }
 
+MPI_Comm detail::handle_of(const Communicator& comm) { return *comm.handle_; }
+
 } // namespace keyfold::mpi

@@ -1,4 +1,3 @@
-#include <keyfold/error.hpp>
 #include <keyfold/mpi/detail/ownership.hpp>
 
 #include <algorithm>
@@ -18,7 +17,7 @@ std::int64_t first_of(const Communicator& comm, int rank, std::int64_t total) {
 
 void combine_all(const Communicator& comm, std::span<std::int64_t> numbers, MPI_Op op) {
   check(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T,
-                      op, comm.handle()),
+                      op, handle_of(comm)),
         "MPI_Allreduce");
 }
 
@@ -96,11 +95,7 @@ Ownership deal(const Communicator& comm, Codes codes, const std::vector<Code>& s
   owners.held = make_routes(comm, going);
   owners.owned = make_routes(comm, coming);
 
-  std::vector<Code> received;
-  collectively(comm, [&] { received.resize(owners.owned.items); });
-  exchange_items(comm, codes.data(), owners.held, received.data(), owners.owned, sizeof(Code));
-  std::copy_n(codes.begin() + owners.held.own.first, owners.held.own.count,
-              received.begin() + owners.owned.own.first);
+  const auto received = deliver(comm, codes.data(), owners.held, owners.owned);
   collectively(comm, [&] {
     owners.codes.resize(dense);
     std::iota(owners.codes.begin(), owners.codes.end(), splitters[comm.rank()]);
@@ -132,16 +127,6 @@ Ownership assign_dense_owners(const Communicator& comm, Codes codes, Code first,
     splitters[rank] = first + first_of(comm, rank, count);
   return deal(comm, codes, splitters,
               first_of(comm, comm.rank() + 1, count) - first_of(comm, comm.rank(), count));
-}
-
-void require_same_keys(const Communicator& comm, const char* call, const std::string& description) {
-  std::array<char, 128> first{};
-  description.copy(first.data(), first.size() - 1);
-  broadcast(comm, std::as_writable_bytes(std::span(first)), 0);
-  collectively(comm, [&] {
-    keyfold::detail::require(description == first.data(), call, ": rank 0 has ", first.data(),
-                             ", but rank ", comm.rank(), " has ", description);
-  });
 }
 
 } // namespace keyfold::mpi::detail

@@ -57,7 +57,7 @@ Routes make_routes(const Communicator& comm, const std::vector<std::int64_t>& co
 std::vector<std::int64_t> exchange_counts(const Communicator& comm,
                                           const std::vector<std::int64_t>& counts) {
   std::vector<std::int64_t> coming(counts.size());
-  check(MPI_Alltoall(counts.data(), 1, MPI_INT64_T, coming.data(), 1, MPI_INT64_T, comm.handle()),
+  check(MPI_Alltoall(counts.data(), 1, MPI_INT64_T, coming.data(), 1, MPI_INT64_T, handle_of(comm)),
         "MPI_Alltoall");
   return coming;
 }
@@ -67,12 +67,12 @@ void exchange_items(const Communicator& comm, const void* sent, const Routes& ou
   std::vector<MPI_Request> requests;
   for_each_piece(in, item_bytes, [&](std::size_t offset, int bytes, int rank) {
     check(MPI_Irecv(static_cast<char*>(received) + offset, bytes, MPI_BYTE, rank, tag,
-                    comm.handle(), &requests.emplace_back()),
+                    handle_of(comm), &requests.emplace_back()),
           "MPI_Irecv");
   });
   for_each_piece(out, item_bytes, [&](std::size_t offset, int bytes, int rank) {
     check(MPI_Isend(static_cast<const char*>(sent) + offset, bytes, MPI_BYTE, rank, tag,
-                    comm.handle(), &requests.emplace_back()),
+                    handle_of(comm), &requests.emplace_back()),
           "MPI_Isend");
   });
   check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE),

@@ -74,7 +74,8 @@ void collectively(const Communicator& comm, const std::function<void()>& step) {
     invalid_argument = dynamic_cast<const InvalidArgument*>(&error) != nullptr;
     message = error.what();
   }
-  check(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, comm.handle()), "MPI_Allreduce");
+  check(MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handle_of(comm)),
+        "MPI_Allreduce");
   if (culprit == comm.size())
     return;
 
@@ -94,7 +95,7 @@ void exchange(const Communicator& comm, std::span<const std::byte> sent, int to,
     const auto in = take_piece(received);
     check(MPI_Sendrecv(out.data(), static_cast<int>(out.size()), MPI_BYTE,
                        out.empty() ? MPI_PROC_NULL : to, 0, in.data(), static_cast<int>(in.size()),
-                       MPI_BYTE, in.empty() ? MPI_PROC_NULL : from, 0, comm.handle(),
+                       MPI_BYTE, in.empty() ? MPI_PROC_NULL : from, 0, handle_of(comm),
                        MPI_STATUS_IGNORE),
           "MPI_Sendrecv");
   }
@@ -103,7 +104,7 @@ void exchange(const Communicator& comm, std::span<const std::byte> sent, int to,
 void broadcast(const Communicator& comm, std::span<std::byte> bytes, int root) {
   while (!bytes.empty()) {
     const auto piece = take_piece(bytes);
-    check(MPI_Bcast(piece.data(), static_cast<int>(piece.size()), MPI_BYTE, root, comm.handle()),
+    check(MPI_Bcast(piece.data(), static_cast<int>(piece.size()), MPI_BYTE, root, handle_of(comm)),
           "MPI_Bcast");
   }
 }
@@ -146,7 +147,7 @@ Share find_share(const Communicator& comm, std::int64_t count) {
     end += earlier;
   }
   Share share{.first = end - count, .total = end};
-  check(MPI_Bcast(&share.total, 1, MPI_INT64_T, comm.size() - 1, comm.handle()), "MPI_Bcast");
+  check(MPI_Bcast(&share.total, 1, MPI_INT64_T, comm.size() - 1, handle_of(comm)), "MPI_Bcast");
   return share;
 }
 

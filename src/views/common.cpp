@@ -1,6 +1,5 @@
 #include "views/common.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace keyfold::hdf5::detail {
@@ -35,33 +34,6 @@ Scalar scalar_of(const Array& array) {
 
 Shape shape_of(const Extents& extents) {
   return {extents.sizes.begin(), extents.sizes.begin() + extents.rank};
-}
-
-Bytes gather_all(const mpi::Communicator& comm, std::span<const std::byte> bytes) {
-  const auto share = mpi::detail::find_share(comm, std::ssize(bytes));
-  Bytes all(share.total);
-  std::ranges::copy(bytes, all.begin() + share.first);
-  mpi::detail::join_all(comm, all, [](auto lower, auto higher) {
-    std::ranges::transform(lower, higher, lower.begin(), std::bit_or<>());
-  });
-  return all;
-}
-
-std::string first_ranks(const mpi::Communicator& comm, const std::string& text) {
-  std::size_t size = text.size();
-  mpi::detail::broadcast(comm, std::as_writable_bytes(std::span(&size, 1)), 0);
-  std::string first = text;
-  first.resize(size);
-  mpi::detail::broadcast(comm, std::as_writable_bytes(std::span(first)), 0);
-  return first;
-}
-
-void require_same(const mpi::Communicator& comm, const char* call, const std::string& arguments) {
-  const std::string first = first_ranks(comm, arguments);
-  collectively(comm, [&] {
-    require(arguments == first, call, ": rank ", comm.rank(), " has ", arguments,
-            ", but rank 0 has ", first);
-  });
 }
 
 RowMajor::RowMajor(const Array& array) : array_(array) {

@@ -5,7 +5,7 @@
 #include "hdf5/types.hpp"
 
 #include <keyfold/hdf5/detail/arrays.hpp>
-#include <keyfold/mpi/detail/transport.hpp>
+#include <keyfold/mpi/detail/collectives.hpp>
 
 namespace keyfold::hdf5::detail {
 
@@ -13,19 +13,11 @@ using keyfold::detail::concatenate;
 using keyfold::detail::require;
 using mpi::detail::Bytes;
 using mpi::detail::collectively;
+using mpi::detail::require_same;
 
 Scalar scalar_of(const Array& array);
 
 Shape shape_of(const Extents& extents);
-
-/// The bytes of all ranks, end to end.
-Bytes gather_all(const mpi::Communicator& comm, std::span<const std::byte> bytes);
-
-/// The first rank's text.
-std::string first_ranks(const mpi::Communicator& comm, const std::string& text);
-
-/// Throws on every rank unless all describe their `arguments` in the same words.
-void require_same(const mpi::Communicator& comm, const char* call, const std::string& arguments);
 
 /// An array's items in row-major order on the host: the array itself where it is that already.
 class RowMajor {

@@ -25,7 +25,7 @@ Input open_input(Parts& parts, const std::string& source, bool raw) {
     request.sources.push_back(parse_source(parts.first_source));
   Bytes found;
   collectively(parts.comm, [&] { found = survey(request, parts.comm.rank(), parts.comm.size()); });
-  Input input(request, gather_all(parts.comm, found));
+  Input input(request, mpi::detail::gather_all(parts.comm, found));
 
   if (parts.first_source.empty() && request.sources.front().file.empty())
     parts.first_source = source;

@@ -55,8 +55,9 @@ void write_shares(const mpi::Communicator& comm, const std::string& path,
     placements =
         file.emplace(path, std::vector<std::string>(), options.force).lay_out(datasets, {});
   });
-  const std::string temporary_path = first_ranks(comm, file ? file->temporary_path() : "");
-  mpi::detail::broadcast(comm, std::as_writable_bytes(std::span(placements)), 0);
+  std::string temporary_path = file ? file->temporary_path() : "";
+  mpi::detail::broadcast(comm, temporary_path);
+  mpi::detail::broadcast(comm, placements);
 
   collectively(comm, [&] {
     BoxWriter writer(temporary_path, path);

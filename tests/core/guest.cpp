@@ -85,6 +85,7 @@ struct Simulation {
     apply(segments);
     kf::scan(exec, runs, values, running, kf::Sum{});
     kf::scan_by_key(exec, keys, values, running, kf::Sum{}, {}, workspace);
+    kf::scan_many(exec, values, running, kf::Sum{}, {}, workspace);
     kf::reduce_many(exec, values, first(1), kf::Sum{}, {}, workspace);
   }
 };
@@ -102,6 +103,9 @@ TEST(Guest, LabelsAllThatItDoes) {
   const Events seen = watch([&] {
     simulation.plan();
     simulation.step();
+    simulation.runs.offsets();
+    kf::reduce_by_key(simulation.exec, simulation.keys, simulation.values, kf::Sum{});
+    kf::group_by(simulation.exec, simulation.keys, simulation.values, kf::Sum{});
   });
   const auto ours = testing::StartsWith("keyfold::");
   // Kokkos grows its own scratch memory.

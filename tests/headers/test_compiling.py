@@ -17,7 +17,7 @@ HEADERS = [source for source in SOURCES if source.startswith("include/")
            and "/detail/" not in source and re.split("[/.]", source)[2] not in ABSENT]
 
 WRONG_CALLS = [
-    ("kf::find_runs(exec, std::vector<int>{})", "InputOn"),
+    ("kf::find_runs(exec, std::vector<int>{})", "KeysOn"),
     ("kf::find_runs(0, keys)", "ExecutionSpace"),
     ("kf::find_groups(exec, Kokkos::View<Kokkos::complex<float>*>())", "GroupKeysOn"),
     ("kf::make_segments(exec, values)", "BoundsOn"),
@@ -46,6 +46,13 @@ class Headers(unittest.TestCase):
                 flags = self.kokkos if "Kokkos_Core.hpp" in reached(header) else []
                 said = complaints(f"#include <{header.removeprefix('include/')}>\n", *flags)
                 self.assertFalse(said, said)
+
+    def test_what_is_not_for_users_is_out_of_reach(self):
+        uses = ["kf::Sum{}.bind<int, int>()", "kf::Var{}.bind<int, void>()",
+                "kf::SkipNan{kf::Max{}}.bind<int, int>()", "kf::Workspace{}.allocations_"]
+        said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + "".join(
+            f"void use_{i}() {{ {use}; }}\n" for i, use in enumerate(uses)), "-w", *self.kokkos)
+        self.assertEqual(len(re.findall("error:.*private", said)), len(uses), said)
 
     def test_a_wrong_type_gets_one_short_error_that_names_a_concept(self):
         said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + "".join(

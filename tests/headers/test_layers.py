@@ -2,7 +2,7 @@
 import re
 import unittest
 
-from includes import SOURCES, direct, reached
+from includes import ROOT, SOURCES, direct, reached
 
 # The first pattern that matches a path gives its layer, which may include itself and those listed.
 LAYERS = {
@@ -28,6 +28,10 @@ WITHOUT = {
     r"^KokkosSparse": r"include/keyfold/(?!sparse)|src/",
 }
 
+# A fence or a copy that is not on an instance, a communicator that was not given, printing, ending.
+GLOBAL = (r"Kokkos::fence|deep_copy\((?!\s*[\w.>-]*exec)|MPI_COMM_WORLD|std::c(?:out|err)"
+          r"|\bf?printf\(|\b(?:abort|exit|MPI_Abort)\(")
+
 
 def layer_of(path):
     return next((name for name, (pattern, _) in LAYERS.items() if re.match(pattern, path)), None)
@@ -50,6 +54,13 @@ class Layers(unittest.TestCase):
             f"{source} reaches {other}" for library, sources in WITHOUT.items()
             for source in SOURCES if re.match(sources, source)
             for other in reached(source) if re.search(library, other)])
+
+    def test_the_libraries_leave_what_is_global_to_their_caller(self):
+        libraries = [path for path in SOURCES if re.match("include/|src/(mpi|views|c)/", path)]
+        self.assertIn("src/mpi/transport.cpp", libraries)
+        self.assertEqual([], [
+            f"{source} has {word}" for source in libraries
+            for word in re.findall(GLOBAL, (ROOT / source).read_text())])
 
     def test_no_header_reaches_itself(self):
         self.assertEqual([], [source for source in SOURCES if source in reached(source)])

@@ -45,6 +45,18 @@ TEST(AcrossRanks, ARunThatSpansRanksAccumulatesOnce) {
   EXPECT_EQ(to_vector(out), std::vector<Affine>(runs.size(), {5, 100 + 3U * comm.size()}));
 }
 
+TEST(AcrossRanks, WeightsStayWithTheirValues) {
+  const auto comm = world();
+  const double ranks = comm.size();
+  const double own = comm.rank() + 1;
+  const auto runs = kf::mpi::find_runs(comm, Exec{}, equal_keys(2));
+  const Kokkos::View<double*> mean("test::mean", runs.size());
+  kf::reduce(Exec{}, runs, kf::weighted(to_view<double>({own, 99}), to_view<double>({own, 0})),
+             mean, kf::Mean{});
+  // The sum of the squares of 1 to n, over the sum of those numbers.
+  EXPECT_EQ(to_vector(mean), std::vector<double>(comm.rank() == 0 ? 1 : 0, (2 * ranks + 1) / 3));
+}
+
 struct WithinOne {
   KOKKOS_FUNCTION bool operator()(std::int64_t a, std::int64_t b) const { return b - a == 1; }
 };

@@ -43,6 +43,11 @@ void check_problem(const kf::mpi::Communicator& comm, int seed) {
   const Range own{plan.first_index(), plan.first_index() + plan.size()};
   EXPECT_TRUE(same(to_vector(plan.keys()), part(expected.keys, own)));
   expect_balanced(comm, plan);
+  if (random.one_in(2)) {
+    const Range members{expected.offsets[own.begin], expected.offsets[own.end]};
+    EXPECT_TRUE(same(to_vector(plan.permutation()), part(expected.permutation, members)));
+    EXPECT_TRUE(same(to_vector(plan.offsets()), part(expected.offsets, {own.begin, own.end + 1})));
+  }
 
   const auto values = share(items, grid, rows);
   const auto per_group = draw_values<Case>(random, reduced.items());
@@ -90,6 +95,45 @@ TEST(GroupsAcrossRanks, AreSummedInOneCall) {
   EXPECT_TRUE(same(to_vector(sums), std::vector<double>(own, comm.size())));
 }
 
+TEST(GroupsAcrossRanks, DropAnyNumberOfKeys) {
+  const kf::GroupOptions<Key> options{.drop = to_vector(cycle(99, 99))};
+  EXPECT_EQ(kf::mpi::find_groups(world(), Exec{}, cycle(100, 100), options).global_size(), 1);
+}
+
+TEST(GroupsAcrossRanks, TakeWeightedValues) {
+  const auto comm = world();
+  for (int trial = 0; trial < trials(15) && !failed_anywhere(); ++trial) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed_of_trial(trial));
+    Random random(seed_of_trial(trial));
+    const Index count = random.size(most_items / 4);
+    const auto values = draw_values<SumCase<double>>(random, count);
+    auto weights = draw_values<SumCase<double>>(random, count);
+    for (double& weight : weights)
+      weight += 9.5;
+    const UnsortedKeys<Key> keys(random, count);
+    const oracle::Members<Key> expected(keys.items, keys.options);
+    std::vector<double> means(expected.size());
+    std::vector<double> totals(expected.size());
+    expected.for_each({{count}}, [&](Index group, Index /*item*/, Index row) {
+      means[group] += values[row] * weights[row];
+      totals[group] += weights[row];
+    });
+    std::ranges::transform(means, totals, means.begin(), std::divides<>());
+
+    const Range rows = split(random, comm, count);
+    const auto plan =
+        kf::mpi::find_groups(comm, Exec{}, to_view(part(keys.items, rows)), keys.options);
+    const Kokkos::View<double*> out("test::means", plan.size());
+    kf::reduce(Exec{}, plan,
+               kf::weighted(to_view(part(values, rows)), to_view(part(weights, rows))), out,
+               kf::Mean{});
+    EXPECT_THAT(
+        to_vector(out),
+        testing::Pointwise(testing::NanSensitiveDoubleEq(),
+                           part(means, {plan.first_index(), plan.first_index() + plan.size()})));
+  }
+}
+
 TEST(GroupsAcrossRanks, AreBalancedThoughAllRanksShareTheLowKeys) {
   const auto comm = world();
   expect_balanced(comm,
@@ -131,13 +175,16 @@ TEST(GroupsAcrossRanks, EveryRankThrowsWhenOneIsWrong) {
       refused("keys has 8 rows, but values has 7"));
   EXPECT_THAT([&] { kf::broadcast(Exec{}, plan, shifts(is_last ? 9 : plan.size()), shifts(8)); },
               refused("values has shape (9)"));
+  EXPECT_EQ(plan.permutation().size(), 2 * comm.size() * plan.size());
   EXPECT_THAT([&] { plan.update(Exec{}, cycle(8, is_last ? 5 : 4)); }, refused("keys holds 4"));
   EXPECT_EQ(plan.rows(), 0);
   EXPECT_EQ(plan.global_size(), 0);
+  EXPECT_EQ(plan.permutation().size(), 0);
+  EXPECT_THAT(to_vector(plan.offsets()), testing::ElementsAre(0));
   if (comm.size() > 1) {
     EXPECT_THAT(
         [&] { kf::mpi::find_groups(comm, Exec{}, cycle(8, 4), {.dense = is_last ? 5 : 4}); },
-        refused("rank 0 has int64 keys with dense = 4"));
+        refused("but rank 0 has int64 keys with dense = 4"));
   }
 }
 

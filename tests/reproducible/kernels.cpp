@@ -37,30 +37,40 @@ std::vector<T> shuffled(Random& random, std::vector<T> items, const Grid& grid,
   return items;
 }
 
-template <class T, class Op>
-auto sequential(Random& random, const Op& op, const std::vector<T>& items, const Grid& grid,
-                const Groups& groups) {
-  return oracle::reduce(kf::detail::bind<T>(op), shuffled(random, items, grid, groups), grid,
-                        oracle::shared(groups), std::ssize(groups));
-}
+/// Random values in a random layout, and what a sequential loop makes of them.
+template <class T>
+struct Problem {
+  Random random;
+  Grid grid = random.grid(2, most_items);
+  std::vector<T> items = draw<T>(random, grid.items());
+  Guarded<T, 2> values{random, grid.extents, items};
+
+  explicit Problem(int seed) : random(seed) {}
+
+  Guarded<T, 2> output(Index groups) { return {random, grid.with_length(groups).extents}; }
+
+  template <class Op>
+  void expect(const Guarded<T, 2>& out, const Op& op, const Groups& groups) {
+    const auto sequential =
+        oracle::reduce(kf::detail::bind<T>(op), shuffled(random, items, grid, groups), grid,
+                       oracle::shared(groups), std::ssize(groups));
+    EXPECT_TRUE(same(bit_patterns(out.items()), bit_patterns(sequential)));
+  }
+};
 
 template <class T>
 void check_sums(int seed) {
   SCOPED_TRACE(seed);
-  Random random(seed);
-  const Grid grid = random.grid(2, most_items);
-  const auto items = draw<T>(random, grid.items());
-  const Guarded<T, 2> values(random, grid.extents, items);
-  with_random_plan(random, grid.length(), [&](const auto& plan, const Groups& groups) {
-    const Guarded<T, 2> out(random, grid.with_length(plan.size()).extents);
-    kf::reduce(Exec(), plan, values.const_view(), out.view(), sum, {.axis = grid.axis});
-    EXPECT_TRUE(same(bit_patterns(out.items()),
-                     bit_patterns(sequential(random, sum, items, grid, groups))));
+  Problem<T> problem(seed);
+  const Grid& grid = problem.grid;
+  with_random_plan(problem.random, grid.length(), [&](const auto& plan, const Groups& groups) {
+    const auto out = problem.output(plan.size());
+    kf::reduce(Exec(), plan, problem.values.const_view(), out.view(), sum, {.axis = grid.axis});
+    problem.expect(out, sum, groups);
   });
-  const Guarded<T, 2> out(random, grid.with_length(1).extents);
-  kf::reduce_many(Exec(), values.const_view(), out.view(), sum, {.axis = grid.axis});
-  EXPECT_TRUE(same(bit_patterns(out.items()),
-                   bit_patterns(sequential(random, sum, items, grid, {{0, grid.length()}}))));
+  const auto out = problem.output(1);
+  kf::reduce_many(Exec(), problem.values.const_view(), out.view(), sum, {.axis = grid.axis});
+  problem.expect(out, sum, {{0, grid.length()}});
 }
 
 TEST(Reproducible, SumsDependOnNeitherLayoutNorOrder) {
@@ -73,21 +83,15 @@ TEST(Reproducible, SumsDependOnNeitherLayoutNorOrder) {
 TEST(Reproducible, NorDoStatistics) {
   for (int seed = 0; seed < trials(40) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Random random(seed);
-    const Grid grid = random.grid(2, most_items);
-    const auto items = draw<double>(random, grid.items());
-    const Guarded<double, 2> values(random, grid.extents, items);
-    with_random_plan(random, grid.length(), [&](const auto& plan, const Groups& groups) {
-      const Guarded<double, 2> means(random, grid.with_length(plan.size()).extents);
-      const Guarded<double, 2> deviations(random, grid.with_length(plan.size()).extents);
-      kf::reduce(Exec(), plan, values.const_view(), std::tuple(means.view(), deviations.view()),
-                 moments, {.axis = grid.axis});
-      const auto expected = [&](const auto& op) {
-        const kf::SkipNan skipping{kf::Reproducible{op}};
-        return bit_patterns(sequential(random, skipping, items, grid, groups));
-      };
-      EXPECT_TRUE(same(bit_patterns(means.items()), expected(kf::Mean{})));
-      EXPECT_TRUE(same(bit_patterns(deviations.items()), expected(kf::Std{1})));
+    Problem<double> problem(seed);
+    const Grid& grid = problem.grid;
+    with_random_plan(problem.random, grid.length(), [&](const auto& plan, const Groups& groups) {
+      const auto means = problem.output(plan.size());
+      const auto deviations = problem.output(plan.size());
+      kf::reduce(Exec(), plan, problem.values.const_view(),
+                 std::tuple(means.view(), deviations.view()), moments, {.axis = grid.axis});
+      problem.expect(means, kf::SkipNan{kf::Reproducible{kf::Mean{}}}, groups);
+      problem.expect(deviations, kf::SkipNan{kf::Reproducible{kf::Std{1}}}, groups);
     });
   }
 }

@@ -11,9 +11,9 @@ struct Own {
 };
 
 void refused(const Kokkos::View<double*>& values) {
-  kf::Reproducible{kf::Product{}}.bind<double, double>();
-  kf::Reproducible{kf::Periodic{kf::Mean{}, 1}}.bind<double, double>();
-  kf::Reproducible{Own{}}.bind<double, double>();
+  kf::detail::bind<double, double>(kf::Reproducible{kf::Product{}});
+  kf::detail::bind<double, double>(kf::Reproducible{kf::Periodic{kf::Mean{}, 1}});
+  kf::detail::bind<double, double>(kf::Reproducible{Own{}});
   kf::scan_many(Kokkos::DefaultExecutionSpace(), values, values,
                 kf::SkipNan{kf::Reproducible{kf::Sum{}}});
 }

@@ -11,43 +11,57 @@
 
 namespace keyfold::detail {
 
-template <class View, class Exec>
-concept ViewOn = AnyView<View> && view_rank<View>
-<= max_rank&& bool(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible);
-
-template <class View, class Exec>
-concept VectorOn = ViewOn<View, Exec> && view_rank<View>
-== 1;
-
-template <class View, class Exec>
-concept IntegersOn = ViewOn<View, Exec> && std::is_integral_v<typename View::value_type>;
-
 template <class T>
 inline constexpr bool is_computed = false;
 template <class Functor, int Rank>
-inline constexpr bool is_computed<Computed<Functor, Rank>> = Rank >= 1 && Rank <= max_rank;
-
-/// A view of rank 1 to 4 that `Exec` can read, or a Computed.
-template <class T, class Exec>
-concept InputOn = (ViewOn<T, Exec> && view_rank<T> >= 1) || is_computed<T>;
-
-template <class T, class Exec>
-inline constexpr bool is_output = false;
-template <class View, class Exec>
-requires ViewOn<View, Exec>
-inline constexpr bool is_output<View, Exec> = !std::is_const_v<typename View::value_type>;
-template <class... Views, class Exec>
-inline constexpr bool
-    is_output<std::tuple<Views...>, Exec> = (is_output<std::remove_cvref_t<Views>, Exec> && ...);
-
-/// A view that `Exec` can write, or a std::tuple of them for fused operators.
-template <class T, class Exec>
-concept OutputOn = is_output<T, Exec>;
+inline constexpr bool is_computed<Computed<Functor, Rank>> = true;
 
 template <class T>
 inline constexpr int rank_of = view_rank<T>;
 template <class Functor, int Rank>
 inline constexpr int rank_of<Computed<Functor, Rank>> = Rank;
+
+template <class T, int Least, int Most = Least>
+inline constexpr bool has_rank = (rank_of<T> >= Least) && (Most >= rank_of<T>);
+
+template <class Space, class View>
+inline constexpr bool can_reach =
+    Kokkos::SpaceAccessibility<Space, typename View::memory_space>::accessible;
+
+template <class View, class Exec>
+concept ViewOn = AnyView<View> && has_rank<View, 0, max_rank> && can_reach<Exec, View>;
+
+template <class View, class Exec>
+concept VectorOn = ViewOn<View, Exec> && has_rank<View, 1>;
+
+template <class View, class Exec>
+concept IntegersOn = ViewOn<View, Exec> && std::is_integral_v<typename View::value_type>;
+
+template <class View, class Exec>
+concept IndicesOn = IntegersOn<View, Exec> && has_rank<View, 1>;
+
+template <class T, class Exec>
+concept ReadableOn = ViewOn<T, Exec> || is_computed<T>;
+
+/// A view that `Exec` can read, or a Computed, of rank 1 to 4.
+template <class T, class Exec>
+concept InputOn = ReadableOn<T, Exec> && has_rank<T, 1, max_rank>;
+
+template <class T, class Exec>
+concept KeysOn = ReadableOn<T, Exec> && has_rank<T, 1>;
+
+template <class View, class Exec>
+concept WritableOn = ViewOn<View, Exec> && !std::is_const_v<typename View::value_type>;
+
+template <class T, class Exec>
+inline constexpr bool are_writable = false;
+template <class... T, class Exec>
+inline constexpr bool are_writable<std::tuple<T...>, Exec> =
+    std::conjunction_v<std::bool_constant<WritableOn<std::remove_cvref_t<T>, Exec>>...>;
+
+/// A view that `Exec` can write, or a std::tuple of them for fused operators.
+template <class T, class Exec>
+concept OutputOn = WritableOn<T, Exec> || are_writable<T, Exec>;
 
 template <class T>
 struct ItemOf {
@@ -65,7 +79,7 @@ Layout layout_of(const View& view) {
   Layout layout{.extents = {view_rank<View>},
                 .address = reinterpret_cast<std::uintptr_t>(view.data()),
                 .item_bytes = sizeof(typename View::value_type)};
-  if constexpr (view_rank < View >> 0) {
+  if constexpr (view_rank<View> != 0) {
     for (int axis = 0; axis < view_rank<View>; ++axis) {
       layout.extents.sizes[axis] = view.extent(axis);
       layout.strides[axis] = view.extent(axis) > 1 ? view.stride(axis) : 1;
@@ -140,13 +154,17 @@ struct Pointers<T, 0> {
   using type = T;
 };
 
+/// A view whose layout says in which order its axes lie.
+template <class View>
+concept OrdersAxes = AnyView<View> && has_rank<View, 2, max_rank> &&
+    !std::is_same_v<typename View::array_layout, Kokkos::LayoutStride>;
+
 template <class Exec, class Values>
 struct LayoutLike {
   using type = typename Exec::array_layout;
 };
-template <class Exec, AnyView Values>
-requires(!std::is_same_v<typename Values::array_layout, Kokkos::LayoutStride> &&
-         view_rank<Values> > 1) struct LayoutLike<Exec, Values> {
+template <class Exec, OrdersAxes Values>
+struct LayoutLike<Exec, Values> {
   using type = typename Values::array_layout;
 };
 

@@ -36,19 +36,17 @@ template <class Exec>
 inline constexpr bool is_cpu = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
 
 template <class Exec>
-inline constexpr bool is_serial =
-#ifdef KOKKOS_ENABLE_SERIAL
-    std::is_same_v<Exec, Kokkos::Serial>;
-#else
-    false;
-#endif
-
+inline constexpr bool is_serial = false;
 template <class Exec>
-inline constexpr bool is_cuda =
+inline constexpr bool is_cuda = false;
+
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+inline constexpr bool is_serial<Kokkos::Serial> = true;
+#endif
 #ifdef KOKKOS_ENABLE_CUDA
-    std::is_same_v<Exec, Kokkos::Cuda>;
-#else
-    false;
+template <>
+inline constexpr bool is_cuda<Kokkos::Cuda> = true;
 #endif
 
 template <class Exec>

@@ -107,9 +107,6 @@ struct Grouping {
   Workspace workspace{};
 };
 
-/// Marks the friend functions of a plan as not for users.
-struct Internal {};
-
 /// A plan of one process, in memory that `Exec` can reach.
 template <class Plan, class Exec>
 concept PlanOn = requires(const Plan plan) {

@@ -23,9 +23,10 @@ template <class T>
 concept Number = std::is_integral_v<T> || Floating<T> || Complex<T>;
 
 template <class T>
-concept HasWeight = requires {
-  typename T::Unweighted;
-};
+inline constexpr bool is_weighted = false;
+
+template <class T>
+concept HasWeight = is_weighted<std::remove_const_t<T>>;
 
 /// A value without its weight, if it has one.
 template <class T>
@@ -47,9 +48,8 @@ struct PartOf<T> : std::type_identity<typename T::value_type> {};
 
 /// True if converting would drop a fraction or an imaginary part.
 template <class From, class To>
-inline constexpr bool loses_its_kind = Number<From>&& Number<To> &&
-                                       ((Complex<From> && !Complex<To>) ||
-                                        (Floating<From> && std::is_integral_v<To>));
+inline constexpr bool loses_its_kind =
+    Complex<From> ? Number<To> && !Complex<To> : Floating<From> && std::is_integral_v<To>;
 
 /// The type that arithmetic on T is done in.
 template <class T>

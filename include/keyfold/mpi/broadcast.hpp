@@ -7,8 +7,7 @@ namespace keyfold {
 
 /// Broadcasts across ranks. `values` has the groups that start on this rank, and `out` its rows.
 template <detail::ExecutionSpace Exec, mpi::detail::PartOn<Exec> Plan, detail::InputOn<Exec> Values,
-          detail::OutputOn<Exec> Output>
-requires detail::AnyView<Output>
+          detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
   using namespace mpi::detail;

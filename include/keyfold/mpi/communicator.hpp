@@ -6,6 +6,12 @@
 
 namespace keyfold::mpi {
 
+class Communicator;
+
+namespace detail {
+MPI_Comm handle_of(const Communicator& comm);
+} // namespace detail
+
 /// Whether the states of groups pass through a buffer on the host on their way to and from MPI.
 enum class Staging {
   automatic, ///< those on a GPU do, unless this MPI is known to be GPU-aware
@@ -21,10 +27,11 @@ public:
 
   int rank() const { return rank_; }
   int size() const { return size_; }
-  MPI_Comm handle() const { return *handle_; }
   Staging staging() const { return staging_; }
 
 private:
+  friend MPI_Comm detail::handle_of(const Communicator& comm);
+
   std::shared_ptr<MPI_Comm> handle_;
   Staging staging_;
   int rank_ = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <keyfold/group_by.hpp>
-#include <keyfold/mpi/detail/shares.hpp>
+#include <keyfold/mpi/detail/group_plan.hpp>
 
 namespace keyfold {
 namespace mpi {
@@ -11,10 +11,10 @@ namespace mpi {
 template <detail::GroupKey Key, detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
 class Groups {
 public:
-  using Local = keyfold::Groups<Key, Exec>;
   using key_type = Key;
   using execution_space = Exec;
-  using keys_view = typename Local::keys_view;
+  using keys_view = typename keyfold::Groups<Key, Exec>::keys_view;
+  using offsets_view = typename keyfold::Groups<Key, Exec>::offsets_view;
 
   /// A plan of no rows and no groups, ready for `update`. All ranks give the same options.
   explicit Groups(const Communicator& comm, const GroupOptions<Key>& options = {})
@@ -26,6 +26,8 @@ public:
   void update(const Exec& exec, const Keys& keys) {
     const detail::Region region(call);
     detail::Shares& shares = plan_->shares;
+    plan_->exec = exec;
+    plan_->offsets = plan_->permutation = std::nullopt;
     try {
       plan(exec, keys);
     } catch (const Error&) {
@@ -48,11 +50,30 @@ public:
   /// The key of each of this rank's groups, until the next `update`.
   keys_view keys() const { return size() > 0 ? plan_->keys : keys_view(); }
 
+  /// The rows of this rank's first group in ascending order, then those of its second, and so on,
+  /// counted in the whole input. The first use after planning is collective, and sends every row's
+  /// number to its group's owner.
+  offsets_view permutation() const {
+    Plan& plan = *plan_;
+    if (!plan.permutation)
+      plan.permutation = detail::permutation_of(plan.exec, plan.shares, plan.local);
+    return *plan.permutation;
+  }
+
+  /// Where each of this rank's groups starts in the permutations of all ranks end to end, then
+  /// where the last ends. The first use after planning is collective.
+  offsets_view offsets() const {
+    Plan& plan = *plan_;
+    if (!plan.offsets)
+      plan.offsets = detail::offsets_of(plan.exec, plan.shares, plan.local);
+    return *plan.offsets;
+  }
+
+private:
   friend detail::Shares& shares_of(const Groups& groups, detail::Internal /*tag*/) {
     return groups.plan_->shares;
   }
 
-private:
   static constexpr const char* call = "keyfold::mpi::find_groups";
   using Code = detail::CodeOf<Key>;
 
@@ -60,7 +81,7 @@ private:
   void plan(const Exec& exec, const Keys& keys) {
     detail::Shares& shares = plan_->shares;
     const auto& dense = plan_->options.dense;
-    detail::require_same_keys(shares.comm, call, describe());
+    detail::require_same(shares.comm, call, detail::describe_keys(plan_->options));
     std::vector<std::uint64_t> codes;
     detail::collectively(shares.comm, [&] {
       detail::require_valid(call, plan_->options);
@@ -75,25 +96,6 @@ private:
               : detail::assign_owners(shares.comm, codes);
     shares.rows = detail::find_share(shares.comm, rows());
     detail::collectively(shares.comm, [&] { adopt(exec, owners); });
-  }
-
-  std::string describe() const {
-    const auto& dense = plan_->options.dense;
-    return detail::concatenate(detail::Floating<Key>   ? "float"
-                               : std::is_signed_v<Key> ? "int"
-                                                       : "uint",
-                               8 * sizeof(Key), " keys",
-                               dense ? " with dense = " + std::to_string(*dense) : "",
-                               describe_dropped());
-  }
-
-  std::string describe_dropped() const {
-    std::vector<Key> dropped = plan_->options.drop;
-    std::ranges::sort(dropped, {}, [](Key key) { return detail::encode(key); });
-    std::string text;
-    for (const Key key : dropped)
-      text += detail::concatenate(text.empty() ? ", dropping " : " and ", +key);
-    return text;
   }
 
   std::vector<std::uint64_t> local_codes(const Exec& exec) const {
@@ -133,16 +135,20 @@ private:
           shares{comm, &members_of(local, detail::Internal{})} {}
 
     GroupOptions<Key> options;
-    Local local;
+    keyfold::Groups<Key, Exec> local;
+    Exec exec{};
     detail::Shares shares;
     keys_view key_storage;
     keys_view keys;
-    typename Local::offsets_view list_storage;
-    typename Local::offsets_view lists;
+    offsets_view list_storage;
+    offsets_view lists;
+    std::optional<offsets_view> offsets;
+    std::optional<offsets_view> permutation;
   };
   std::shared_ptr<Plan> plan_;
 };
 
+/// Finds the groups of the ranks' keys, end to end.
 template <detail::ExecutionSpace Exec, detail::GroupKeysOn<Exec> Keys>
 auto find_groups(const Communicator& comm, const Exec& exec, const Keys& keys,
                  const GroupOptions<detail::item_of<Keys>>& options = {}) {
@@ -186,8 +192,7 @@ void reduce(const Exec& exec, const Plan& plan, const Values& values, const Outp
 
 /// Broadcasts across ranks. `values` has this rank's groups, and `out` its rows.
 template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
-          detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output>
-requires detail::AnyView<Output>
+          detail::InputOn<Exec> Values, detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
   const detail::Region region("keyfold::mpi::broadcast");

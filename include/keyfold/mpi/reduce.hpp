@@ -93,12 +93,11 @@ void reduce(const Exec& exec, const Plan& plan, const Values& values, const Outp
 namespace mpi {
 
 /// Returns the keys and results of the runs that start on this rank, in new views.
-template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Keys, detail::InputOn<Exec> Values,
+template <detail::ExecutionSpace Exec, detail::KeysOn<Exec> Keys, detail::InputOn<Exec> Values,
           Operator Op>
-requires(detail::rank_of<Keys> ==
-         1) auto reduce_by_key(const Communicator& comm, const Exec& exec, const Keys& keys,
-                               const Values& values, const Op& op,
-                               const ReduceOptions& options = {}, const Workspace& workspace = {}) {
+auto reduce_by_key(const Communicator& comm, const Exec& exec, const Keys& keys,
+                   const Values& values, const Op& op, const ReduceOptions& options = {},
+                   const Workspace& workspace = {}) {
   const char* const call = "keyfold::mpi::reduce_by_key";
   const detail::Region region(call);
   Runs<detail::item_of<Keys>, Exec> runs(comm);

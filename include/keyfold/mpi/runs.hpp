@@ -12,26 +12,26 @@ template <class Key, detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace
           class Equal = detail::EqualKeys>
 class Runs {
 public:
-  using Local = keyfold::Runs<Key, Exec, Equal>;
   using key_type = Key;
   using execution_space = Exec;
-  using keys_view = typename Local::keys_view;
-  using offsets_view = typename Local::offsets_view;
+  using keys_view = typename keyfold::Runs<Key, Exec>::keys_view;
+  using offsets_view = typename keyfold::Runs<Key, Exec>::offsets_view;
 
   /// A plan of no rows, ready for `update`.
   explicit Runs(const Communicator& comm, const Equal& equal = {})
       : plan_(std::make_shared<Plan>(comm, equal)) {}
 
   /// Plans again in the same memory, as far as it suffices. Collective.
-  template <detail::InputOn<Exec> Keys>
-  requires(detail::rank_of<Keys> == 1) void update(const Exec& exec, const Keys& keys) {
+  template <detail::KeysOn<Exec> Keys>
+  void update(const Exec& exec, const Keys& keys) {
     const detail::Region region("keyfold::mpi::find_runs");
     Plan& plan = *plan_;
     detail::Part& part = plan.part;
     part = detail::Part{part.comm};
-    detail::collectively(part.comm, [&] { plan.local.update(exec, keys); });
     plan.exec = exec;
+    plan.end = 0;
     plan.has_offsets = false;
+    detail::collectively(part.comm, [&] { plan.local.update(exec, keys); });
     part.local = grouping_of(plan.local, detail::Internal{});
 
     const detail::Input<Exec, Keys> input("keyfold::mpi::find_runs", keys, 0);
@@ -81,6 +81,7 @@ public:
     return plan.offsets;
   }
 
+private:
   friend const detail::Part& part_of(const Runs& runs, detail::Internal /*tag*/) {
     return runs.plan_->part;
   }
@@ -89,7 +90,6 @@ public:
     keep_in(workspace, runs.plan_->local, tag);
   }
 
-private:
   std::int64_t rows_before_first_run(const Exec& exec) const {
     const detail::Part& part = plan_->part;
     if (!part.continues || size() == 0)
@@ -106,7 +106,7 @@ private:
 
     detail::Part part;
     Equal equal;
-    Local local;
+    keyfold::Runs<Key, Exec, Equal> local;
     Exec exec{};
     std::int64_t end = 0; ///< of this rank's last run
     offsets_view offset_storage{};
@@ -116,9 +116,10 @@ private:
   std::shared_ptr<Plan> plan_;
 };
 
-template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Keys, class Equal = detail::EqualKeys>
-requires(detail::rank_of<Keys> == 1) auto find_runs(const Communicator& comm, const Exec& exec,
-                                                    const Keys& keys, const Equal& equal = {}) {
+/// Finds the runs of the ranks' keys, end to end.
+template <detail::ExecutionSpace Exec, detail::KeysOn<Exec> Keys, class Equal = detail::EqualKeys>
+auto find_runs(const Communicator& comm, const Exec& exec, const Keys& keys,
+               const Equal& equal = {}) {
   Runs<detail::item_of<Keys>, Exec, Equal> runs(comm, equal);
   runs.update(exec, keys);
   return runs;

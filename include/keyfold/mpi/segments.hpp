@@ -40,6 +40,7 @@ public:
     }
   }
 
+  /// The same, moving each segment to the rank on which it starts.
   template <class... Form>
   requires detail::BoundsOn<Exec, Form...>
   void update(const Exec& exec, std::int64_t rows, const Form&... form) {
@@ -68,6 +69,7 @@ public:
   offsets_view offsets() const { return plan_->own.offsets(); }
   offsets_view ends() const { return plan_->own.ends(); }
 
+private:
   friend const detail::Part& part_of(const Segments& segments, detail::Internal /*tag*/) {
     return segments.plan_->part;
   }
@@ -78,7 +80,6 @@ public:
     segments.settle(exec, rows);
   }
 
-private:
   void settle(const Exec& exec, std::int64_t rows) const {
     Plan& plan = *plan_;
     const Communicator& comm = plan.part.comm;
@@ -112,8 +113,8 @@ private:
 /// are those of one process, and count rows of the whole input. Each rank names the segments that
 /// start among its own rows; of S + 1 offsets, the very last starts none.
 template <detail::ExecutionSpace Exec, class... Form>
-requires detail::BoundsOn<Exec, Form...> Segments<Exec>
-make_segments(const Communicator& comm, const Exec& exec, const Form&... form) {
+requires detail::BoundsOn<Exec, Form...>
+auto make_segments(const Communicator& comm, const Exec& exec, const Form&... form) {
   Segments<Exec> segments(comm);
   segments.update(exec, form...);
   return segments;
@@ -122,8 +123,9 @@ make_segments(const Communicator& comm, const Exec& exec, const Form&... form) {
 /// The same from bounds that are split across the ranks in any way. Given how many `rows` this rank
 /// has, it moves each segment to the rank on which it starts.
 template <detail::ExecutionSpace Exec, class... Form>
-requires detail::BoundsOn<Exec, Form...> Segments<Exec>
-make_segments(const Communicator& comm, const Exec& exec, std::int64_t rows, const Form&... form) {
+requires detail::BoundsOn<Exec, Form...>
+auto make_segments(const Communicator& comm, const Exec& exec, std::int64_t rows,
+                   const Form&... form) {
   Segments<Exec> segments(comm);
   segments.update(exec, rows, form...);
   return segments;

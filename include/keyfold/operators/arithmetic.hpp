@@ -73,7 +73,8 @@ template <class Result, class Value>
 inline constexpr bool is_plain_sum<Bound<Total<Add, Result>, Value>> = true;
 
 template <class Operation>
-struct InResultType {
+class InResultType {
+  friend Binder;
   using generic_operator = void;
 
   template <class Value, class Result>

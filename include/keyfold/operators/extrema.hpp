@@ -95,7 +95,8 @@ struct RowOfExtremum {
 };
 
 template <class Order>
-struct InOrder {
+class InOrder {
+  friend Binder;
   using generic_operator = void;
 
   template <class Value, class Result>
@@ -106,21 +107,24 @@ struct InOrder {
 };
 
 template <class Narrow, class Wide>
-inline constexpr bool integers_fit = std::numeric_limits<Narrow>::digits <=
-                                         std::numeric_limits<Wide>::digits &&
-                                     (std::is_signed_v<Wide> || !std::is_signed_v<Narrow>);
+constexpr bool integers_fit() {
+  using From = std::numeric_limits<Narrow>;
+  using To = std::numeric_limits<Wide>;
+  return From::digits <= To::digits && (To::is_signed || !From::is_signed);
+}
 
 /// Real values are compared in the output's type, so that its identity and whatever it holds for
 /// `accumulate` are not narrowed.
 template <class Order>
-struct InOutputOrder {
+class InOutputOrder {
+  friend Binder;
   using generic_operator = void;
 
   template <class Value, class Result>
   auto bind() const {
     static_assert(Number<Value>, "keyfold: minima and maxima need numbers");
     if constexpr (std::is_integral_v<Value> && std::is_integral_v<Result>)
-      static_assert(integers_fit<Value, Result>,
+      static_assert(integers_fit<Value, Result>(),
                     "keyfold: the output's type cannot hold every value");
     constexpr bool is_real = Number<Result> && !Complex<Result> && !Complex<Value>;
     return Extremum<Order, std::conditional_t<is_real, Result, Value>>{};

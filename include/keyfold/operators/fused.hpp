@@ -97,19 +97,20 @@ template <Operator... Ops>
 class Fused {
 public:
   static_assert(sizeof...(Ops) >= 2, "keyfold: Fused takes two operators or more");
-  using generic_operator = void;
 
   explicit Fused(const Ops&... ops) : ops_(ops...) {}
+
+private:
+  template <Operator>
+  friend struct Reproducible;
+  friend detail::Binder;
+  using generic_operator = void;
 
   template <class Value, class Results>
   auto bind() const {
     return std::apply([](const Ops&... ops) { return detail::bind_all<Value, Results>(ops...); },
                       ops_);
   }
-
-private:
-  template <Operator>
-  friend struct Reproducible;
 
   std::tuple<Ops...> ops_;
 };

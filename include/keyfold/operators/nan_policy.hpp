@@ -65,8 +65,11 @@ concept MayBeNan = Floating<Value> || Complex<Value>;
 /// `op` over the values that are not NaN, nor have a weight that is: `SkipNan{Max{}}`.
 template <Operator Op>
 struct SkipNan {
-  using generic_operator = void;
   Op op;
+
+private:
+  friend detail::Binder;
+  using generic_operator = void;
 
   template <class Value, class Result>
   detail::SkippingNan<detail::BoundTo<Op, Value, Result>> bind() const {
@@ -79,9 +82,12 @@ SkipNan(Op) -> SkipNan<Op>;
 /// `op` with a number standing in for each NaN value: `ReplaceNan{Sum{}, 0}`.
 template <Operator Op>
 struct ReplaceNan {
-  using generic_operator = void;
   Op op;
   double replacement;
+
+private:
+  friend detail::Binder;
+  using generic_operator = void;
 
   template <class Value, class Result>
   auto bind() const {

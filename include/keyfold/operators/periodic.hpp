@@ -55,9 +55,12 @@ template <class Op>
 struct Periodic {
   static_assert(std::is_same_v<Op, Mean> || std::is_same_v<Op, Var> || std::is_same_v<Op, Std>,
                 "keyfold: Periodic takes Mean, Var or Std; other wrappers go around it");
-  using generic_operator = void;
   Op op;
   double box;
+
+private:
+  friend detail::Binder;
+  using generic_operator = void;
 
   template <class Value, class Result>
   auto bind() const {
@@ -67,7 +70,7 @@ struct Periodic {
                     ", but must be finite and above 0");
     using Offset = std::conditional_t<detail::HasWeight<Value>, Weighted<double>, double>;
     using Written = std::conditional_t<std::is_void_v<Result>, double, Result>;
-    auto statistic = op.template bind<Offset, void>();
+    auto statistic = detail::Binder::monoid_of<Offset, void>(op);
     return detail::Unwrapping<decltype(statistic), Value, Written, std::is_same_v<Op, Mean>>{
         statistic, box};
   }

@@ -67,8 +67,14 @@ auto bind_reproducibly(const Op& op) {
 /// not round stay as they are. Float products, float scans of sums and Periodic do not compile.
 template <Operator Op>
 struct Reproducible {
-  using generic_operator = void;
   Op op;
+
+private:
+  friend detail::Binder;
+  using generic_operator = void;
+
+  template <class Inner>
+  using Around = Reproducible<Inner>;
 
   template <class Value, class Result>
   auto bind() const {
@@ -84,10 +90,6 @@ struct Reproducible {
     else
       return detail::bind_reproducibly<Value, Result>(op);
   }
-
-private:
-  template <class Inner>
-  using Around = Reproducible<Inner>;
 
   template <class Value, class Results, class... Ops>
   static auto bind_each(const Fused<Ops...>& fused) {

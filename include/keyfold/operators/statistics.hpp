@@ -161,8 +161,11 @@ struct Mean : detail::ForAnyValue<detail::Average> {};
 
 /// The summed squared deviations from the mean over (count - ddof), or NaN if that is not positive.
 struct Var {
-  using generic_operator = void;
   std::int64_t ddof = 0;
+
+private:
+  friend detail::Binder;
+  using generic_operator = void;
 
   template <class Value, class Result>
   auto bind() const {
@@ -172,8 +175,11 @@ struct Var {
 
 /// The square root of `Var`.
 struct Std {
-  using generic_operator = void;
   std::int64_t ddof = 0;
+
+private:
+  friend detail::Binder;
+  using generic_operator = void;
 
   template <class Value, class Result>
   auto bind() const {

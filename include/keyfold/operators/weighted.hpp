@@ -15,7 +15,6 @@ namespace keyfold {
 /// negative. The statistics of a group whose weights add up to 0 are NaN.
 template <class T>
 struct Weighted {
-  using Unweighted = T;
   T value;
   double weight;
 };
@@ -23,6 +22,9 @@ template <class T>
 Weighted(T, double) -> Weighted<T>;
 
 namespace detail {
+
+template <class T>
+inline constexpr bool is_weighted<Weighted<T>> = true;
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Precise<T> times_weight(const Weighted<T>& row) {
@@ -59,6 +61,12 @@ struct ReadWeighted {
   }
 };
 
+template <class Functor, class View, int... Axis>
+auto computed_like(const Functor& functor, const View& view,
+                   std::integer_sequence<int, Axis...> /*axes*/) {
+  return Computed{functor, view.extent(Axis)...};
+}
+
 } // namespace detail
 
 /// Pairs two views, as the values of a call. `weights` has the shape of `values`, or is one vector
@@ -80,12 +88,8 @@ auto weighted(const Values& values, const Weights& weights, std::optional<int> g
                     weights.extent(own), " rows, but values has ", values.extent(along),
                     " along axis ", along);
   }
-  return [&]<int... Axis>(std::integer_sequence<int, Axis...> /*axes*/) {
-    return Computed{
-        detail::ReadWeighted<Values, Weights>{values, weights, axis, !alike && !given_axis},
-        values.extent(Axis)...};
-  }
-  (std::make_integer_sequence<int, rank>{});
+  const detail::ReadWeighted<Values, Weights> read{values, weights, axis, !alike && !given_axis};
+  return detail::computed_like(read, values, std::make_integer_sequence<int, rank>{});
 }
 
 } // namespace keyfold

@@ -184,7 +184,7 @@ SortedRuns deal(const Context& context, const Store& store, const SortedRun& min
   std::vector<std::int64_t> counts(ranks);
   std::transform(cuts.begin() + 1, cuts.end(), cuts.begin(), counts.begin(), std::minus<>());
   transport::check(MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, counts.data(), 1, MPI_INT64_T,
-                                context.comm.handle()),
+                                transport::handle_of(context.comm)),
                    "MPI_Alltoall");
   std::shared_ptr<Spool> inbox;
   context.agree(Phase::merge, [&] {

@@ -23,7 +23,7 @@ template <class Step>
 auto on_every_rank(const Communicator& comm, const Step& step) {
   std::optional<std::invoke_result_t<Step>> result;
   collectively(comm, [&] { result.emplace(step()); });
-  return *result;
+  return std::move(*result);
 }
 
 /// The same for a step that prepares a call: `step(signature)` also describes its arguments.
@@ -35,7 +35,7 @@ auto prepare_together(const Communicator& comm, const char* call, const Step& st
     result.emplace(step(signature));
     return signature;
   });
-  return *result;
+  return std::move(*result);
 }
 
 template <class State, class Input>

@@ -4,8 +4,6 @@
 
 #include <keyfold/mpi/detail/routes.hpp>
 
-#include <string>
-
 namespace keyfold::mpi::detail {
 
 /// Each rank has a *share* of every group of which it has rows.
@@ -25,8 +23,5 @@ Ownership assign_owners(const Communicator& comm, std::span<const std::uint64_t>
 /// The same, in equal parts, where all `count` codes from `first` on are groups.
 Ownership assign_dense_owners(const Communicator& comm, std::span<const std::uint64_t> codes,
                               std::uint64_t first, std::int64_t count);
-
-/// Throws on every rank unless all have given the same.
-void require_same_keys(const Communicator& comm, const char* call, const std::string& description);
 
 } // namespace keyfold::mpi::detail

@@ -3,31 +3,11 @@
 // Typed messages on top of the byte transport, and their way to and from the device.
 
 #include <keyfold/detail/spans.hpp>
-#include <keyfold/mpi/detail/transport.hpp>
-
-#include <cstring>
+#include <keyfold/mpi/detail/collectives.hpp>
 
 namespace keyfold::mpi::detail {
 
 using namespace keyfold::detail;
-
-template <class T>
-T record_at(std::span<const std::byte> bytes, std::size_t index) {
-  T record;
-  std::memcpy(static_cast<void*>(&record), bytes.data() + index * sizeof(T), sizeof(T));
-  return record;
-}
-
-/// Joins two arrays of records item by item.
-template <class T, class Combine>
-Join join_each(Combine combine) {
-  return [combine](std::span<std::byte> lower, std::span<const std::byte> higher) {
-    for (std::size_t i = 0; i < lower.size() / sizeof(T); ++i) {
-      const T joined = combine(record_at<T>(lower, i), record_at<T>(higher, i));
-      std::memcpy(lower.data() + i * sizeof(T), &joined, sizeof(T));
-    }
-  };
-}
 
 enum class Side { lower, higher };
 

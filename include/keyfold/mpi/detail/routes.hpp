@@ -4,6 +4,8 @@
 
 #include <keyfold/mpi/detail/transport.hpp>
 
+#include <algorithm>
+
 namespace keyfold::mpi::detail {
 
 /// A range of a buffer's items that go to, or come from, one rank.
@@ -30,6 +32,17 @@ std::vector<std::int64_t> exchange_counts(const Communicator& comm,
 /// Moves all but a rank's own items. The memory must be such as MPI can reach.
 void exchange_items(const Communicator& comm, const void* sent, const Routes& out, void* received,
                     const Routes& in, std::size_t item_bytes);
+
+/// The items that all ranks have for this one, its own too.
+template <class T>
+std::vector<T> deliver(const Communicator& comm, const T* sent, const Routes& out,
+                       const Routes& in) {
+  std::vector<T> received;
+  collectively(comm, [&] { received.resize(in.items); });
+  exchange_items(comm, sent, out, received.data(), in, sizeof(T));
+  std::copy_n(sent + out.own.first, out.own.count, received.begin() + in.own.first);
+  return received;
+}
 
 enum class Memory { host, cuda, other_device };
 

@@ -23,7 +23,7 @@ Maybe<std::int64_t> neighbouring_row(const Communicator& comm, const Exec& exec,
 
 // Each completes one form of bounds from the neighbours, and returns what to call it in an error.
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_split_bounds(const Communicator& comm, const Exec& exec, BoundsStore<Exec>& store,
                               const View& offsets) {
   if (const auto next = neighbouring_row(comm, exec, offsets, Side::higher); next.present)
@@ -33,21 +33,21 @@ const char* read_split_bounds(const Communicator& comm, const Exec& exec, Bounds
   return "offsets";
 }
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_split_bounds(const Communicator& comm, const Exec& exec, BoundsStore<Exec>& store,
                               const Starts<View>& form) {
   const auto next = neighbouring_row(comm, exec, form.starts, Side::higher);
   return read_bounds(exec, store, Starts{form.starts, next.present ? next.item : form.rows});
 }
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_split_bounds(const Communicator& comm, const Exec& exec, BoundsStore<Exec>& store,
                               const Ends<View>& form) {
   store.read_ends(exec, form.ends, neighbouring_row(comm, exec, form.ends, Side::lower).item);
   return "ends";
 }
 
-template <class Exec, RowsOn<Exec> View>
+template <class Exec, IndicesOn<Exec> View>
 const char* read_split_bounds(const Communicator& comm, const Exec& exec, BoundsStore<Exec>& store,
                               const Lengths<View>& form) {
   store.read_lengths(exec, form.lengths, 0);
@@ -56,7 +56,7 @@ const char* read_split_bounds(const Communicator& comm, const Exec& exec, Bounds
   return "lengths";
 }
 
-template <class Exec, RowsOn<Exec> StartsView, RowsOn<Exec> LengthsView>
+template <class Exec, IndicesOn<Exec> StartsView, IndicesOn<Exec> LengthsView>
 const char* read_split_bounds(const Communicator& comm, const Exec& exec, BoundsStore<Exec>& store,
                               const StartsView& starts, const LengthsView& lengths) {
   return on_every_rank(comm, [&] { return read_bounds(exec, store, starts, lengths); });

@@ -1,0 +1,59 @@
+#include <keyfold/mpi/detail/roster.hpp>
+
+#include <numeric>
+
+namespace keyfold::mpi::detail {
+namespace {
+
+using Numbers = std::vector<std::int64_t>;
+
+/// Where the rows of each share of this rank's groups will start as they arrive, then their number.
+Numbers arriving_offsets(const Communicator& comm, const Roster& roster) {
+  Numbers sizes(roster.held_offsets.size());
+  std::adjacent_difference(roster.held_offsets.begin(), roster.held_offsets.end(), sizes.begin());
+  Numbers offsets = deliver(comm, sizes.data() + 1, roster.held, roster.owned);
+  offsets.push_back(0);
+  std::exclusive_scan(offsets.begin(), offsets.end(), offsets.begin(), std::int64_t{0});
+  return offsets;
+}
+
+/// From the routes of shares to those of their rows.
+Routes routes_of_rows(const Communicator& comm, const Routes& shares, const Numbers& offsets) {
+  Numbers counts(comm.size());
+  const auto count = [&](const Route& route) {
+    return offsets[route.first + route.count] - offsets[route.first];
+  };
+  counts[comm.rank()] = count(shares.own);
+  for (const Route& route : shares.others)
+    counts[route.rank] = count(route);
+  return make_routes(comm, counts);
+}
+
+} // namespace
+
+Numbers find_offsets(const Communicator& comm, const Roster& roster) {
+  const Numbers arriving = arriving_offsets(comm, roster);
+  Numbers offsets(roster.offsets.size());
+  std::int64_t row = find_share(comm, arriving.back()).first;
+  for (std::int64_t group = 0, share = 0; group < std::ssize(offsets); ++group) {
+    for (; share < roster.offsets[group]; ++share)
+      row += arriving[roster.places[share] + 1] - arriving[roster.places[share]];
+    offsets[group] = row;
+  }
+  return offsets;
+}
+
+Numbers gather_rows(const Communicator& comm, const Roster& roster, const Numbers& rows) {
+  const Numbers arriving = arriving_offsets(comm, roster);
+  const Numbers arrived =
+      deliver(comm, rows.data(), routes_of_rows(comm, roster.held, roster.held_offsets),
+              routes_of_rows(comm, roster.owned, arriving));
+  Numbers gathered;
+  collectively(comm, [&] { gathered.reserve(arrived.size()); });
+  for (const std::int64_t place : roster.places)
+    gathered.insert(gathered.end(), arrived.begin() + arriving[place],
+                    arrived.begin() + arriving[place + 1]);
+  return gathered;
+}
+
+} // namespace keyfold::mpi::detail
