@@ -54,6 +54,10 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(keyfold_hdf5 PRIVATE -ffp-contract=off)
 endif()
 
+# As a plain flag, so that the installed package need not find it again.
+find_package(Threads REQUIRED)
+target_link_libraries(keyfold_hdf5 PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(keyfold_hdf5 PRIVATE OpenMP::OpenMP_CXX)

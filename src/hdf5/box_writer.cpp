@@ -9,10 +9,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 #include <limits>
 
 namespace keyfold::hdf5 {
 namespace {
+
+constexpr std::int64_t bytes_to_a_sync = std::int64_t{8} << 20;
 
 void pad_strings(const std::string* strings, std::int64_t count, std::int64_t bytes,
                  std::byte* padded) {
@@ -74,13 +77,25 @@ struct BoxWriter::State {
         fail_with_errno("cannot write the output");
       done += std::max<ssize_t>(count, 0);
     }
-#ifdef __linux__
-    // The disk works while we compute, which leaves little for the sync at the end.
-    if (unsynced += size; unsynced >= std::int64_t{16} << 20) {
-      sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-      unsynced = 0;
-    }
-#endif
+    if (unsynced += size; unsynced >= bytes_to_a_sync)
+      sync_in_background();
+  }
+
+  // The disk works while we compute, which leaves little for the sync at the end.
+  void sync_in_background() {
+    if (syncing.valid() && syncing.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      return;
+    wait_for_sync();
+    unsynced = 0;
+    // Where no thread can be had, it is deferred.
+    syncing =
+        std::async(std::launch::async | std::launch::deferred, [this] { sync_file(descriptor); });
+  }
+
+  // The system reports a failed write only once, so the last sync would not tell of it.
+  void wait_for_sync() {
+    if (syncing.valid())
+      syncing.get();
   }
 
   std::string name;
@@ -88,6 +103,7 @@ struct BoxWriter::State {
   Descriptor descriptor;
   Buffer limited, encoded;
   std::int64_t unsynced = 0;
+  std::future<void> syncing; // Last, so that it ends before the descriptor is closed.
 };
 
 BoxWriter::BoxWriter(const std::string& temporary_path, const std::string& final_path)
@@ -122,8 +138,12 @@ void BoxWriter::write(const Placement& dataset, const Box& box, Scalar from, con
 }
 
 void BoxWriter::close() {
-  if (state_->descriptor >= 0)
-    in_context(state_->name, [&] { sync_and_close(std::move(state_->descriptor)); });
+  if (state_->descriptor < 0)
+    return;
+  in_context(state_->name, [&] {
+    state_->wait_for_sync();
+    sync_and_close(std::move(state_->descriptor));
+  });
 }
 
 } // namespace keyfold::hdf5

@@ -130,6 +130,8 @@ std::vector<std::string> order_parts(std::vector<std::string> files) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](char c) { return ' ' <= c && c <= '~'; }))
+    return std::string(text);
   std::string safe;
   while (!text.empty()) {
     const std::size_t length = harmless_length(text);

@@ -29,9 +29,15 @@ private:
   int number_;
 };
 
-/// A network file system may report a failed write only now. EINVAL means that it cannot sync.
+inline void sync_file(int descriptor) {
+  if (fsync(descriptor) != 0 && errno != EINVAL) // which means that the file system cannot
+    fail_with_errno("cannot write the output");
+}
+
+/// A network file system may report a failed write only now.
 inline void sync_and_close(Descriptor descriptor) {
-  if ((fsync(descriptor) != 0 && errno != EINVAL) || ::close(descriptor.release()) != 0)
+  sync_file(descriptor);
+  if (::close(descriptor.release()) != 0)
     fail_with_errno("cannot write the output");
 }
 
