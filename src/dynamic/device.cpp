@@ -4,6 +4,7 @@
 #include "dynamic/storage.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace keyfold::dynamic {
 namespace {
@@ -21,8 +22,15 @@ void copy(const Exec& exec, const To& to, const From& from, std::size_t bytes) {
   const Kokkos::pair<std::size_t, std::size_t> range(0, bytes);
   if (!on_cpu)
     Kokkos::deep_copy(exec, Kokkos::subview(to, range), Kokkos::subview(from, range));
-  detail::fence(exec, "keyfold::stage::copy");
 }
+
+struct ZeroMarked {
+  const double* from;
+  double* to;
+  double mark;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const { to[i] = from[i] == mark ? 0 : from[i]; }
+};
 
 } // namespace
 
@@ -56,6 +64,11 @@ std::int64_t best_window_size() {
   return on_cpu ? (std::int64_t{1} << 15) * Exec().concurrency() : std::int64_t{1} << 22;
 }
 
+bool kernels_overlap() {
+  const char* const forced = std::getenv("KEYFOLD_TEST_OVERLAP");
+  return forced != nullptr ? forced == std::string_view("1") : !on_cpu;
+}
+
 void TwinBuffer::reserve(std::size_t bytes) {
   if (bytes <= host_.size())
     return;
@@ -80,29 +93,8 @@ void TwinBuffer::download(const Exec& exec, std::size_t bytes) const {
   copy(exec, host_, device_, bytes);
 }
 
-Stage::Stage() : storage_(std::make_unique<Storage>()) {}
-Stage::~Stage() = default;
-
-std::byte* Stage::buffer(std::size_t bytes) {
-  storage_->plain.bytes.reserve(bytes);
-  return storage_->plain.bytes.on_host();
-}
-
-std::byte* Stage::weighted_buffer(std::size_t bytes) {
-  storage_->weighted.bytes.reserve(bytes);
-  return storage_->weighted.bytes.on_host();
-}
-
-void Stage::set_values(const Values& values) {
-  storage_->values = values;
-  storage_->plain.uploaded = storage_->weighted.uploaded = false;
-}
-
-void Stage::set_pieces(const Pieces& pieces) {
-  Storage& stage = *storage_;
-  stage.pieces = pieces;
-  stage.whole_lines = pieces.size() == 1 && !pieces.gaps;
-  if (stage.whole_lines)
+void Stage::Storage::plan() {
+  if (has_whole_lines() || std::exchange(planned, true))
     return;
 
   const std::int64_t* starts = pieces.starts.data();
@@ -110,21 +102,89 @@ void Stage::set_pieces(const Pieces& pieces) {
   if (!on_cpu) {
     const std::size_t start_bytes = pieces.starts.size_bytes();
     const std::size_t bytes = start_bytes + (pieces.gaps ? pieces.lengths.size_bytes() : 0);
-    stage.bound_bytes.reserve(bytes);
-    auto* const next = reinterpret_cast<std::int64_t*>(stage.bound_bytes.on_host());
-    std::copy_n(starts, pieces.size() + 1, next);
-    std::copy_n(lengths, pieces.gaps ? pieces.size() : 0, next + pieces.size() + 1);
-    stage.bound_bytes.upload(stage.exec, bytes);
-    starts = reinterpret_cast<const std::int64_t*>(stage.bound_bytes.on_device());
+    bound_bytes.reserve(bytes);
+    auto* const bounds = reinterpret_cast<std::int64_t*>(bound_bytes.on_host());
+    std::copy_n(starts, pieces.size() + 1, bounds);
+    std::copy_n(lengths, pieces.gaps ? pieces.size() : 0, bounds + pieces.size() + 1);
+    bound_bytes.upload(exec, bytes);
+    starts = reinterpret_cast<const std::int64_t*>(bound_bytes.on_device());
     lengths = starts + pieces.size() + 1;
   }
 
   using Bounds = Kokkos::View<const std::int64_t*, Exec::memory_space, Kokkos::MemoryUnmanaged>;
   if (pieces.gaps)
-    stage.segments.update(stage.exec, Bounds(starts, pieces.size()),
-                          Bounds(lengths, pieces.size()));
+    segments.update(exec, Bounds(starts, pieces.size()), Bounds(lengths, pieces.size()));
   else
-    stage.segments.update(stage.exec, Bounds(starts, pieces.size() + 1));
+    segments.update(exec, Bounds(starts, pieces.size() + 1));
+}
+
+Window<const double> Stage::Storage::view_zeroed_values() {
+  auto marked = view_values<double>();
+  if (!values.skip_mark)
+    return marked;
+  const Extents& extents = values.extents;
+  if (const std::size_t bytes = marked.size() * sizeof(double); bytes > zeroed_bytes.size())
+    grow(zeroed_bytes, "keyfold::stage::zeroed", bytes);
+  auto* const zeroed = reinterpret_cast<double*>(zeroed_bytes.data());
+  detail::launch_range(
+      "keyfold::stage::zero", exec, extents.size(),
+      ZeroMarked{marked.data(), zeroed, detail::bit_cast<double>(*values.skip_mark)});
+  return Window<const double>(zeroed, extents.outer, extents.rows, extents.inner);
+}
+
+const TwinBuffer& Stage::Storage::reserve_states(std::int64_t rows, std::size_t state_bytes) {
+  state_buffers.resize(std::max(state_buffers.size(), steps.size() + 1));
+  TwinBuffer& states = state_buffers[steps.size()];
+  states.reserve(values.extents.columns() * rows * state_bytes);
+  return states;
+}
+
+Stage::Stage(bool overlaps) : storage_(std::make_unique<Storage>()) {
+  storage_->overlaps = overlaps;
+}
+
+// After an error, copies may still be under way.
+Stage::~Stage() { detail::fence(storage_->exec, "keyfold::stage::end"); }
+
+std::byte* Stage::buffer(std::size_t bytes) {
+  TwinBuffer& twins = storage_->inputs[storage_->next].plain.bytes;
+  twins.reserve(bytes);
+  return twins.on_host();
+}
+
+std::byte* Stage::weighted_buffer(std::size_t bytes) {
+  TwinBuffer& twins = storage_->inputs[storage_->next].weighted.bytes;
+  twins.reserve(bytes);
+  return twins.on_host();
+}
+
+void Stage::set_values(const Values& values) {
+  wait();
+  Storage& stage = *storage_;
+  stage.values = values;
+  stage.current = stage.next;
+  Storage::Inputs& inputs = stage.inputs[stage.current];
+  inputs.plain.uploaded = inputs.weighted.uploaded = false;
+}
+
+void Stage::set_pieces(const Pieces& pieces) {
+  storage_->pieces = pieces;
+  storage_->planned = false;
+}
+
+void Stage::then(std::function<void()> step) {
+  Storage& stage = *storage_;
+  stage.steps.push_back(std::move(step));
+  if (stage.overlaps)
+    stage.next = 1 - stage.current;
+  else
+    wait();
+}
+
+void Stage::wait() {
+  detail::fence(storage_->exec, "keyfold::stage::wait");
+  for (const auto& step : std::exchange(storage_->steps, {}))
+    step();
 }
 
 } // namespace keyfold::dynamic

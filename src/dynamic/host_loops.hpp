@@ -15,7 +15,7 @@ struct HostLoops {
   const Value* values;
   Extents extents;
 
-  std::byte* fold(const Pieces& pieces, std::byte* bytes) const {
+  void fold(const Pieces& pieces, std::byte* bytes) const {
     auto* states = reinterpret_cast<State*>(bytes);
     for (std::int64_t line = 0; line < extents.outer; ++line) {
       for (std::int64_t piece = 0; piece < pieces.size(); ++piece, states += extents.inner) {
@@ -25,10 +25,9 @@ struct HostLoops {
           append_row(states, line, row, states);
       }
     }
-    return bytes;
   }
 
-  std::byte* scan(const Pieces& pieces, bool exclusive, std::byte* bytes) const {
+  void scan(const Pieces& pieces, bool exclusive, std::byte* bytes) const {
     const std::int64_t inner = extents.inner;
     auto* const states = reinterpret_cast<State*>(bytes);
     std::fill_n(states, extents.size(), op.identity());
@@ -42,10 +41,17 @@ struct HostLoops {
         }
       }
     }
-    return bytes;
   }
 
   void scatter(const Targets& targets) const {
+    const auto rows = targets.rows;
+    if constexpr (sizeof(State) <= 16) { // or else the operator costs more than all that is saved
+      if (extents.columns() == 1 && op.skip.is_off() && !rows.empty() &&
+          rows.back() - rows.front() + 1 == rows.size()) {
+        scatter_every_row(targets);
+        return;
+      }
+    }
     if (extents.columns() == 1) {
       for_each_target(targets, [op = op, values = values](std::int64_t row, State* state) {
         *state = op.combine(*state, op.lift(values[row], row));
@@ -56,6 +62,16 @@ struct HostLoops {
       for (std::int64_t line = 0; line < extents.outer; ++line, states += extents.inner)
         append_row(states, line, row, states);
     });
+  }
+
+  void scatter_every_row(const Targets targets) const {
+    const Monoid own = op;
+    const std::int64_t first = targets.rows.front();
+    const Value* const items = values + first;
+    for (std::int64_t i = 0, count = std::ssize(targets.rows); i < count; ++i) {
+      State& state = *reinterpret_cast<State*>(targets.records[i] + targets.offset);
+      state = own.combine(state, own.lift_unmarked(items[i], first + i));
+    }
   }
 
   void append_row(const State* before, std::int64_t line, std::int64_t row, State* after) const {
@@ -69,8 +85,7 @@ struct HostLoops {
   template <class Update>
   static void for_each_target(const Targets targets, Update update) {
     for (std::size_t i = 0; i < targets.rows.size(); ++i)
-      update(targets.rows[i],
-             reinterpret_cast<State*>(targets.first + targets.slots[i] * targets.stride));
+      update(targets.rows[i], reinterpret_cast<State*>(targets.records[i] + targets.offset));
   }
 };
 

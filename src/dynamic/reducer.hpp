@@ -6,13 +6,12 @@
 
 namespace keyfold::dynamic {
 
-/// Where some rows of a window go: row `rows[i]` to the states at `first + slots[i] * stride`,
-/// which are one for each column.
+/// Where some rows of a window go: row `rows[i]` to the states at `records[i] + offset`, which
+/// are one for each column.
 struct Targets {
-  std::span<const std::uint32_t> rows;
-  const std::uint32_t* slots = nullptr;
-  std::byte* first = nullptr;
-  std::size_t stride = 0;
+  std::span<const std::uint32_t> rows; ///< They ascend.
+  std::byte* const* records = nullptr;
+  std::size_t offset = 0;
 };
 
 /// An operator on one type of value, both chosen at run time.
@@ -26,7 +25,8 @@ public:
   virtual std::size_t state_bytes() const = 0;
   virtual Type result_type() const = 0;
 
-  /// States shaped (outer, pieces, inner). They live in the stage until its next fold or scan.
+  /// States shaped (outer, pieces, inner). They live in the stage, for the step given to its
+  /// `then`, or after a `wait` until the next fold or scan.
   virtual std::byte* fold(Stage& stage) const = 0;
 
   /// The same, but with a running state for each value. Rows in no piece get the identity.

@@ -2,6 +2,7 @@
 
 #include "dynamic/operators.hpp"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -39,11 +40,22 @@ struct Values {
 /// The bytes of a value with its weight: a float64 or complex128, then a float64, then any padding.
 std::size_t weighted_size_of(Type type);
 
+/// Whether kernels run beside the host, as on a GPU, so that a Stage holds two windows. For tests,
+/// KEYFOLD_TEST_OVERLAP=1 or 0 in the environment says so on any back end.
+bool kernels_overlap();
+
 /// Holds one window where kernels can read it, for one Reducer after another. Its memory is reused
 /// from window to window, and nothing is copied when kernels run on the host.
+///
+/// With `overlaps`, the buffers take the next window while the latest is being copied and reduced:
+///
+///     read(stage.buffer(bytes));   // beside the copies and kernels of the window before
+///     stage.set_values(values);    // waits for those, and runs the steps that follow them
+///     std::byte* states = reducer.fold(stage);
+///     stage.then([=] { write(states); });
 class Stage {
 public:
-  Stage();
+  explicit Stage(bool overlaps = kernels_overlap());
   ~Stage();
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
@@ -54,11 +66,18 @@ public:
   /// The same for the values paired with their weights, which weighted and periodic Reducers read.
   std::byte* weighted_buffer(std::size_t bytes);
 
-  /// Call it once the buffers are filled.
+  /// Call it once the buffers are filled. It first does a `wait`.
   void set_values(const Values& values);
 
   /// They hold for all values until the next call, and their memory must last as long.
   void set_pieces(const Pieces& pieces);
+
+  /// Runs `step` once the states of the latest fold or scan have arrived: at once, or else in the
+  /// next `wait`. It may use those states and the window's values, but not its pieces.
+  void then(std::function<void()> step);
+
+  /// Waits for all states, and runs the steps that were put off, in their order.
+  void wait();
 
   struct Storage;
   Storage& storage() { return *storage_; }

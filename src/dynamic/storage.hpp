@@ -4,7 +4,9 @@
 
 #include <keyfold/segments.hpp>
 
+#include <array>
 #include <utility>
+#include <vector>
 
 namespace keyfold::dynamic {
 
@@ -21,7 +23,7 @@ public:
   std::byte* on_host() const;
   std::byte* on_device() const;
 
-  /// Both wait, so that the host's bytes can be used at once.
+  /// Neither waits.
   void upload(const Exec& exec, std::size_t bytes) const;
   void download(const Exec& exec, std::size_t bytes) const;
 
@@ -42,44 +44,56 @@ struct Stage::Storage {
     bool uploaded = false;
   };
 
+  struct Inputs {
+    Input plain, weighted;
+  };
+
   Exec exec;
+  bool overlaps = false;
   Values values;
-  Input plain, weighted;
-  TwinBuffer state_bytes, bound_bytes;
+  std::array<Inputs, 2> inputs;
+  std::size_t current = 0; ///< The inputs that hold `values`.
+  std::size_t next = 0;    ///< The inputs to be filled: the others, if those are still in use.
+  std::vector<std::function<void()>> steps;
+  std::vector<TwinBuffer> state_buffers; ///< One for each step that was put off, and one more.
+  TwinBuffer bound_bytes;
+  Kokkos::View<char*, Exec::memory_space> zeroed_bytes;
   Pieces pieces;
-  bool whole_lines = false; ///< One piece has all rows, and `segments` is not needed.
+  bool planned = false;
   Segments<Exec> segments;
   Workspace workspace;
 
+  /// One piece has all rows, and no segments are needed.
+  bool has_whole_lines() const { return pieces.size() == 1 && !pieces.gaps; }
+
+  /// Makes `segments` of the pieces, if they are needed. It waits, so it comes before the values.
+  void plan();
+
   template <class Value>
-  const Value* values_on_host() const {
-    return reinterpret_cast<const Value*>(
-        (detail::HasWeight<Value> ? weighted : plain).bytes.on_host());
+  Input& input() {
+    return detail::HasWeight<Value> ? inputs[current].weighted : inputs[current].plain;
+  }
+
+  template <class Value>
+  const Value* values_on_host() {
+    return reinterpret_cast<const Value*>(input<Value>().bytes.on_host());
   }
 
   template <class Value>
   Window<const Value> view_values() {
     const Extents& extents = values.extents;
-    Input& input = detail::HasWeight<Value> ? weighted : plain;
-    if (!std::exchange(input.uploaded, true))
-      input.bytes.upload(exec, extents.size() * sizeof(Value));
-    return Window<const Value>(reinterpret_cast<const Value*>(input.bytes.on_device()),
+    Input& twins = input<Value>();
+    if (!std::exchange(twins.uploaded, true))
+      twins.bytes.upload(exec, extents.size() * sizeof(Value));
+    return Window<const Value>(reinterpret_cast<const Value*>(twins.bytes.on_device()),
                                extents.outer, extents.rows, extents.inner);
   }
 
-  template <class State>
-  Window<State> reserve_states(std::int64_t rows) {
-    const Extents& extents = values.extents;
-    state_bytes.reserve(extents.columns() * rows * sizeof(State));
-    return Window<State>(reinterpret_cast<State*>(state_bytes.on_device()), extents.outer, rows,
-                         extents.inner);
-  }
+  /// Real values with 0 in place of those that are skipped.
+  Window<const double> view_zeroed_values();
 
-  template <class State>
-  std::byte* fetch(const Window<State>& states) const {
-    state_bytes.download(exec, states.size() * sizeof(State));
-    return state_bytes.on_host();
-  }
+  /// Room for states shaped (outer, rows, inner), which no step that was put off is waiting for.
+  const TwinBuffer& reserve_states(std::int64_t rows, std::size_t state_bytes);
 };
 
 } // namespace keyfold::dynamic

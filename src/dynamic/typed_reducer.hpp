@@ -16,6 +16,7 @@
 #include <keyfold/scan.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace keyfold::dynamic {
 
@@ -34,6 +35,8 @@ class SkipMark {
 public:
   explicit SkipMark(std::optional<std::uint64_t> bits = {})
       : mark_(bits ? detail::bit_cast<double>(*bits) : detail::not_a_number) {}
+
+  bool is_off() const { return std::isnan(mark_); }
 
   KOKKOS_FORCEINLINE_FUNCTION bool marks(double value) const { return value == mark_; }
   KOKKOS_FORCEINLINE_FUNCTION bool marks(const Complex& z) const { return z.real() == mark_; }
@@ -69,9 +72,15 @@ struct OnWindow {
   }
   template <class Value>
   KOKKOS_FORCEINLINE_FUNCTION State lift(const Value& value, std::int64_t row) const {
-    return skip.marks(value) ? op.identity() : op.lift(read(value), first_row + row);
+    return skip.marks(value) ? op.identity() : lift_unmarked(value, row);
+  }
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION State lift_unmarked(const Value& value, std::int64_t row) const {
+    return op.lift(read(value), first_row + row);
   }
 };
+
+using RealSum = OnWindow<decltype(detail::bind<double>(Sum{})), AsIs>;
 
 template <class T>
 constexpr Type type_of() {
@@ -100,35 +109,40 @@ public:
 
   std::byte* fold(Stage& stage) const final {
     Stage::Storage& s = stage.storage();
-    const auto states = s.reserve_states<State>(s.pieces.size());
+    const TwinBuffer& room = s.reserve_states(s.pieces.size(), sizeof(State));
     if constexpr (Runs == Where::host) {
-      return loops(s).fold(s.pieces, s.state_bytes.on_host());
+      loops(s).fold(s.pieces, room.on_host());
     } else {
-      if (s.whole_lines)
-        reduce_many(s.exec, s.view_values<Value>(), states, on(s.values), {.axis = 1}, s.workspace);
+      s.plan();
+      const auto [values, op] = for_kernels(s);
+      const auto states = view_states(room, s.values.extents, s.pieces.size());
+      if (s.has_whole_lines())
+        reduce_many(s.exec, values, states, op, {.axis = 1}, s.workspace);
       else
-        reduce(s.exec, s.segments, s.view_values<Value>(), states, on(s.values), {.axis = 1});
-      return s.fetch(states);
+        reduce(s.exec, s.segments, values, states, op, {.axis = 1});
+      room.download(s.exec, states.size() * sizeof(State));
     }
+    return room.on_host();
   }
 
-  std::byte* scan([[maybe_unused]] Stage& stage, [[maybe_unused]] bool exclusive) const final {
+  std::byte* scan(Stage& stage, [[maybe_unused]] bool exclusive) const final {
+    detail::require(WithScans == Scans::yes, "this operator cannot scan");
+    Stage::Storage& s = stage.storage();
+    const TwinBuffer& room = s.reserve_states(s.values.extents.rows, sizeof(State));
     if constexpr (WithScans == Scans::yes && Runs == Where::host) {
-      Stage::Storage& s = stage.storage();
-      s.reserve_states<State>(s.values.extents.rows);
-      return loops(s).scan(s.pieces, exclusive, s.state_bytes.on_host());
+      loops(s).scan(s.pieces, exclusive, room.on_host());
     } else if constexpr (WithScans == Scans::yes) {
-      Stage::Storage& s = stage.storage();
-      const auto states = s.reserve_states<State>(s.values.extents.rows);
+      s.plan();
+      const auto [values, op] = for_kernels(s);
+      const auto states = view_states(room, s.values.extents, s.values.extents.rows);
       const ScanOptions options{.axis = 1, .exclusive = exclusive};
-      if (s.whole_lines)
-        scan_many(s.exec, s.view_values<Value>(), states, on(s.values), options, s.workspace);
+      if (s.has_whole_lines())
+        scan_many(s.exec, values, states, op, options, s.workspace);
       else
-        keyfold::scan(s.exec, s.segments, s.view_values<Value>(), states, on(s.values), options);
-      return s.fetch(states);
-    } else {
-      throw InvalidArgument("this operator cannot scan");
+        keyfold::scan(s.exec, s.segments, values, states, op, options);
+      room.download(s.exec, states.size() * sizeof(State));
     }
+    return room.on_host();
   }
 
   void scatter(Stage& stage, const Targets& targets) const final {
@@ -155,7 +169,7 @@ public:
   }
 
   void append(std::byte* bytes, std::int64_t count, Stage& stage, std::int64_t first) const final {
-    const Stage::Storage& s = stage.storage();
+    Stage::Storage& s = stage.storage();
     const Monoid op = on(s.values);
     const Extents& extents = s.values.extents;
     const auto* values = s.values_on_host<Value>() + first;
@@ -169,7 +183,20 @@ private:
     return {op_.op, op_.read, SkipMark(window.skip_mark), window.first_row};
   }
 
-  HostLoops<Value, Monoid> loops(const Stage::Storage& s) const {
+  // The library has vector code for a plain sum, which a test for skipped values would turn off.
+  auto for_kernels(Stage::Storage& s) const {
+    if constexpr (std::is_same_v<Monoid, RealSum>)
+      return std::make_pair(s.view_zeroed_values(), Sum{});
+    else
+      return std::make_pair(s.view_values<Value>(), on(s.values));
+  }
+
+  static Window<State> view_states(const TwinBuffer& room, Extents extents, std::int64_t rows) {
+    return Window<State>(reinterpret_cast<State*>(room.on_device()), extents.outer, rows,
+                         extents.inner);
+  }
+
+  HostLoops<Value, Monoid> loops(Stage::Storage& s) const {
     return {on(s.values), s.values_on_host<Value>(), s.values.extents};
   }
 

@@ -36,8 +36,9 @@ public:
   Grouping(const Context& context, std::int64_t rows) : context_(context), rows_(rows) {}
   virtual ~Grouping() = default;
 
-  /// Learns where each rank's groups lie, and declares the datasets that describe them. Collective.
-  virtual void plan() {}
+  /// Learns where each rank's groups lie, and declares the datasets that describe them. The
+  /// first pass will have windows of `window_rows`. Collective.
+  virtual void plan(std::int64_t /*window_rows*/) {}
 
   /// Says what the passes have shown that the user should know. Collective.
   virtual void conclude() {}

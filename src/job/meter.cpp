@@ -23,10 +23,15 @@ Phase Meter::switch_to(Phase phase) {
 }
 
 void Meter::count(std::int64_t bytes) {
-  const std::int64_t so_far = mine_[static_cast<std::size_t>(phase_)].bytes += bytes;
-  if (phase_ == watched_ && expected_bytes_ > 0)
-    listener_.progress(std::min(static_cast<double>(so_far) * comm_.size(), expected_bytes_),
-                       expected_bytes_);
+  mine_[static_cast<std::size_t>(phase_)].bytes += bytes;
+  if (phase_ == watched_)
+    advance(bytes);
+}
+
+void Meter::advance(std::int64_t bytes) {
+  done_bytes_ += static_cast<double>(bytes) * comm_.size();
+  if (expected_bytes_ > 0)
+    listener_.progress(std::min(done_bytes_, expected_bytes_), expected_bytes_);
 }
 
 void Meter::expect(Phase phase, double bytes) {

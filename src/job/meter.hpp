@@ -62,6 +62,9 @@ public:
   /// Progress is measured by the bytes that all ranks together will count in one phase.
   void expect(Phase phase, double bytes);
 
+  /// Counts as progress alone, for bytes that were expected but turn out not to be needed.
+  void advance(std::int64_t bytes);
+
   double seconds() const;
 
   struct Total {
@@ -79,7 +82,7 @@ private:
   Clock::time_point started_, switched_;
   Phase phase_ = Phase::start;
   Phase watched_ = Phase::read;
-  double expected_bytes_ = 0;
+  double expected_bytes_ = 0, done_bytes_ = 0;
   Totals mine_{};
 };
 

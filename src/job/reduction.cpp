@@ -30,21 +30,12 @@ public:
       in_head_ = false;
       head_group_ = window.closed.begin;
     }
-    const Range written{closes_head ? 1 : 0, window.closed.size()};
+    const Outline outline{pieces, window.closed, window.continued, closes_head};
 
     reader_.load(window.rows, bench_.stage);
     for (std::size_t op = 0; op < accumulators_.size(); ++op) {
-      Accumulator& accumulator = accumulators_[op];
-      std::byte* states = accumulator.reducer().fold(bench_.stage);
-      if (window.continued)
-        accumulator.prepend_carry(states, pieces);
-      if (closes_head)
-        accumulator.copy_row(states, pieces, 0, heads_[op]);
-      if (window.closed.size() < pieces)
-        accumulator.keep_as_carry(states, pieces, pieces - 1);
-      if (written.size() > 0)
-        write(accumulator, pack(states, pieces, written, accumulator.row_bytes()),
-              {window.closed.begin + written.begin, window.closed.end});
+      std::byte* const states = accumulators_[op].reducer().fold(bench_.stage);
+      bench_.stage.then([this, op, states, outline] { deliver(op, states, outline); });
     }
   }
 
@@ -62,6 +53,28 @@ public:
   }
 
 private:
+  /// What is left of a window when its states arrive.
+  struct Outline {
+    std::int64_t pieces;
+    Range closed;
+    bool continued;
+    bool closes_head;
+  };
+
+  void deliver(std::size_t op, std::byte* states, const Outline& window) {
+    Accumulator& accumulator = accumulators_[op];
+    const auto [pieces, closed, continued, closes_head] = window;
+    if (continued)
+      accumulator.prepend_carry(states, pieces);
+    if (closes_head)
+      accumulator.copy_row(states, pieces, 0, heads_[op]);
+    if (closed.size() < pieces)
+      accumulator.keep_as_carry(states, pieces, pieces - 1);
+    if (const Range written{closes_head ? 1 : 0, closed.size()}; written.size() > 0)
+      write(accumulator, pack(states, pieces, written, accumulator.row_bytes()),
+            {closed.begin + written.begin, closed.end});
+  }
+
   // Moves the `kept` rows of each line up to those of the first, and returns where they start.
   const std::byte* pack(std::byte* states, std::int64_t rows, Range kept,
                         std::size_t row_bytes) const {

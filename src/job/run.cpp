@@ -19,8 +19,13 @@ WindowSize choose_window_size(const Options& options, const Problem& problem) {
   constexpr std::int64_t per_source = 48; // its mask, weight and order of axes
   const std::int64_t per_operator = 2 * largest_state; // the carry and the head
 
+  // The next window's value with and without its weight, and states for every operator at once.
+  const std::int64_t overlapped =
+      dynamic::kernels_overlap() ? 64 + std::ssize(options.ops) * largest_state * 5 / 4 : 0;
+
   const std::int64_t bytes =
-      staged + std::ssize(problem.values) * (per_source + std::ssize(options.ops) * per_operator);
+      staged + overlapped +
+      std::ssize(problem.values) * (per_source + std::ssize(options.ops) * per_operator);
   // Strings are seldom near their limit, and tiny reads are slow. At worst this takes 16 MiB.
   constexpr std::int64_t fewest_string_rows = 64;
   std::int64_t string_bytes = 0;

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "job/keys.hpp"
+#include "job/run_log.hpp"
+
+#include <bit>
 
 namespace keyfold::job {
 
@@ -29,37 +32,37 @@ public:
       find({row - 1, row});
   }
 
-  /// Call it for one window after another.
-  void find(Range rows) {
+  /// Call it for one window after another. What it returns holds until the next call.
+  FoundRuns find(Range rows) {
     if (rows.size() > 0)
       reader_.read(slab_, rows);
     const auto most = static_cast<std::size_t>(lines_ * (rows.size() + 1) + 1);
-    if (starts_.size() < most) {
-      starts_.resize(most);
+    if (lengths_.size() < most) {
+      starts_.resize(most + usual_starts);
       lengths_.resize(most);
       run_keys_.resize(most);
     }
     size_ = 0;
     gaps_ = false;
-    continued_ = before_.front().has_value();
+    const bool continued = before_.front().has_value();
     for (std::int64_t line = 0; line < lines_; ++line)
       find_in_line(line, {line * rows.size(), (line + 1) * rows.size()});
     starts_[size_] = lines_ * rows.size();
+    return {{std::span(starts_).first(size_ + 1), std::span(lengths_).first(size_), gaps_},
+            run_keys_.data(),
+            continued,
+            before_.front().has_value()};
   }
 
-  dynamic::Pieces pieces() const {
-    return {std::span(starts_).first(size_ + 1), std::span(lengths_).first(size_), gaps_};
-  }
   std::span<const Key> run_keys() const { return std::span(run_keys_).first(size_); }
   std::span<const std::int64_t> continued_rows() const { return continued_rows_; }
   const KeyReader<Key>& reader() const { return reader_; }
   Trend trend() const { return trend_; }
 
-  /// Of the first line: whether a run reaches into the window, and whether one may go on past it.
-  bool continued() const { return continued_; }
-  bool open() const { return before_.front().has_value(); }
-
 private:
+  static constexpr std::uint64_t word_rows = 64;
+  static constexpr int usual_starts = 8;
+
   void find_in_line(std::int64_t line, Range items) {
     std::optional<Key>& before = before_[line];
     const std::size_t first = size_;
@@ -71,14 +74,17 @@ private:
     if (items.size() > 0)
       find_starts(items, before);
 
-    starts_[size_] = items.end;
-    for (std::size_t run = first; run < size_; ++run)
-      lengths_[run] = starts_[run + 1] - starts_[run];
-    continued_rows_[line] = before ? lengths_[first] : 0;
+    const std::size_t end = size_;
+    std::int64_t* const starts = starts_.data();
+    std::int64_t* const lengths = lengths_.data();
+    starts[end] = items.end;
+    for (std::size_t run = first; run < end; ++run)
+      lengths[run] = starts[run + 1] - starts[run];
+    continued_rows_[line] = before ? lengths[first] : 0;
     if (reader_.may_leave_out())
       leave_out(first_new);
-    for (std::size_t run = first_new; run < size_; ++run)
-      run_keys_[run] = reader_.keys()[starts_[run]];
+    std::transform(starts + first_new, starts + size_, run_keys_.data() + first_new,
+                   [keys = reader_.keys()](std::int64_t start) { return keys[start]; });
     follow_trend(first);
 
     if (items.size() > 0 && reader_.is_left_out(items.end - 1))
@@ -94,20 +100,34 @@ private:
     std::int64_t* next = &starts_[size_];
     *next = items.begin;
     next += before != keys[items.begin] || (missing != nullptr && missing[items.begin] != 0);
-    if (missing == nullptr) {
-#pragma GCC unroll 4
-      for (std::int64_t i = items.begin + 1; i < items.end; ++i) {
-        const bool differs = keys[i] != keys[i - 1];
-        *next = i;
-        next += differs;
-      }
-    } else {
-      for (std::int64_t i = items.begin + 1; i < items.end; ++i) {
-        *next = i;
-        next += keys[i] != keys[i - 1] || missing[i] != missing[i - 1];
-      }
+    std::int64_t i = items.begin + 1;
+    for (; missing == nullptr && items.end - i >= std::int64_t{word_rows}; i += word_rows)
+      next = list_starts(flag_starts(keys + i), i, next);
+    for (; i < items.end; ++i) {
+      *next = i;
+      next += keys[i] != keys[i - 1] || (missing != nullptr && missing[i] != missing[i - 1]);
     }
     size_ = next - starts_.data();
+  }
+
+  // In a form that compilers vectorise.
+  static std::uint64_t flag_starts(const Key* keys) {
+    const Key* const before = keys - 1;
+    std::uint64_t flags = 0;
+    for (std::uint64_t row = 0; row < word_rows; ++row)
+      flags |= static_cast<std::uint64_t>(keys[row] != before[row]) << row;
+    return flags;
+  }
+
+  // Writes a fixed number at a time, of which only some count, so that the loop is predictable.
+  static std::int64_t* list_starts(std::uint64_t flags, std::int64_t first, std::int64_t* next) {
+    std::int64_t* const end = next + std::popcount(flags);
+    do {
+#pragma GCC unroll 8
+      for (int i = 0; i < usual_starts; ++i, flags &= flags - 1)
+        *next++ = first + std::countr_zero(flags);
+    } while (next < end);
+    return end;
   }
 
   void leave_out(std::size_t first) {
@@ -123,12 +143,14 @@ private:
 
   // Equal keys, which rows that are left out can part, count as both.
   void follow_trend(std::size_t first) {
-    Trend trend = trend_;
+    const Key* const keys = run_keys_.data();
+    std::size_t rises = 0;
+    std::size_t falls = 0;
     for (std::size_t run = first + 1; run < size_; ++run) {
-      trend.rises |= run_keys_[run] >= run_keys_[run - 1];
-      trend.falls |= run_keys_[run] <= run_keys_[run - 1];
+      rises += keys[run] >= keys[run - 1] ? 1 : 0;
+      falls += keys[run] <= keys[run - 1] ? 1 : 0;
     }
-    trend_ = trend;
+    trend_ = {trend_.rises || rises > 0, trend_.falls || falls > 0};
   }
 
   const Layout& layout_;
@@ -140,7 +162,6 @@ private:
   std::vector<Key> run_keys_;
   std::size_t size_ = 0;
   bool gaps_ = false;
-  bool continued_ = false;
   Trend trend_;
 };
 

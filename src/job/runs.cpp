@@ -29,16 +29,17 @@ protected:
   RunFinder<Key> finder_;
 };
 
-/// One vector of keys for all lines. A first pass over them tells where each rank's results go.
+/// One vector of keys for all lines. A first pass over them tells where each rank's results go, and
+/// leaves a log for the later ones.
 template <class Key>
 class SharedRuns : public Runs<Key> {
 public:
-  using Runs<Key>::Runs;
+  explicit SharedRuns(const Context& context) : Runs<Key>(context), log_(context) {}
 
-  void plan() override {
+  void plan(std::int64_t window_rows) override {
     const Communicator& comm = context_.comm;
     Survey survey;
-    context_.agree(Phase::group, [&] { survey = take_survey(); });
+    context_.agree(Phase::group, [&] { survey = take_survey(window_rows); });
 
     const auto scope = context_.meter.during(Phase::merge);
     const auto share = transport::find_share(comm, window_.closed.end);
@@ -47,17 +48,15 @@ public:
     this->fates_ = sum_over_ranks(comm, survey.fates);
     this->rows_in_no_group_ = std::reduce(this->fates_->begin(), this->fates_->end());
     inherited_start_ = join_lower(comm, latest_start_, std::int64_t{0}, larger);
-    open_since_ = finder_.open() ? std::max(latest_start_, inherited_start_) : this->row();
+    open_since_ = found_.open ? std::max(latest_start_, inherited_start_) : this->row();
     if (context_.options.verb == Verb::reduce)
       declare(join_all(comm, survey.longest_key, larger));
   }
 
   void write_groups() override {
     const Range closed = window_.closed;
-    context_.output.write({keys_dataset_,
-                           {{closed.begin}, {closed.size()}},
-                           hdf5::scalar_of<Key>(),
-                           finder_.run_keys().data()});
+    context_.output.write(
+        {keys_dataset_, {{closed.begin}, {closed.size()}}, hdf5::scalar_of<Key>(), found_.keys});
     this->write_rows(rows_before_);
   }
 
@@ -74,19 +73,22 @@ private:
     std::int64_t longest_key = 1;
   };
 
-  Survey take_survey() {
+  Survey take_survey(std::int64_t window_rows) {
     Survey survey;
     std::vector<Fate> fates;
-    this->begin({.layout = &keys_.layout, .window_rows = context_.window_size.best_rows()});
+    this->begin({.layout = &keys_.layout, .window_rows = window_rows});
     while (this->next() != nullptr) {
       if (window_.pieces.gaps) {
         fates.assign(window_.rows.size(), Fate::kept);
         finder_.reader().judge(fates);
         count_fates(fates, survey.fates);
       }
-      if constexpr (std::is_same_v<Key, std::string>)
+      if constexpr (std::is_same_v<Key, std::string>) {
         for (const Key& key : finder_.run_keys())
           survey.longest_key = larger(survey.longest_key, std::ssize(key));
+      } else {
+        log_.append(window_.rows, found_);
+      }
     }
     return survey;
   }
@@ -101,17 +103,28 @@ private:
 
   void restart() override {
     const bool shared = this->pass_.team == Team::all_ranks;
-    finder_.restart(whole(keys_.layout.shape()), this->row());
+    log_.rewind();
+    reads_keys_ = false;
     window_.closed.end = shared ? first_group_ : 0;
     latest_start_ = shared ? inherited_start_ : 0;
   }
 
+  FoundRuns find(Range rows) {
+    if (!reads_keys_) {
+      if (const auto logged = log_.recall(rows))
+        return *logged;
+      finder_.restart(whole(keys_.layout.shape()), rows.begin);
+      reads_keys_ = true;
+    }
+    return finder_.find(rows);
+  }
+
   void cut(Window& window) override {
-    finder_.find(window.rows);
-    window.pieces = finder_.pieces();
-    window.continued = finder_.continued();
+    found_ = find(window.rows);
+    window.pieces = found_.pieces;
+    window.continued = found_.continued;
     const std::int64_t pieces = window.pieces.size();
-    const bool stays_open = finder_.open() && !this->ends_the_input(window);
+    const bool stays_open = found_.open && !this->ends_the_input(window);
     window.closed.end += pieces - (stays_open ? 1 : 0);
 
     rows_before_ = window.continued ? window.rows.begin - latest_start_ : 0;
@@ -119,6 +132,9 @@ private:
       latest_start_ = window.rows.begin + window.pieces.starts[pieces - 1];
   }
 
+  RunLog log_;
+  bool reads_keys_ = false; ///< The log has no more for this pass.
+  FoundRuns found_;
   std::int64_t first_group_ = 0;
   std::int64_t inherited_start_ = 0; ///< The first row of the last run that starts on a lower rank.
   std::int64_t latest_start_ = 0;
@@ -145,8 +161,7 @@ private:
   }
 
   void cut(Window& window) override {
-    this->finder_.find(window.rows);
-    window.pieces = this->finder_.pieces();
+    window.pieces = this->finder_.find(window.rows).pieces;
     window.continued = window.rows.begin > 0;
     window.continued_rows = this->finder_.continued_rows();
   }

@@ -18,49 +18,60 @@ public:
         scan_tails(began_here);
       else
         began_here.assign(extents_.outer, fold_tail() ? 1 : 0);
+      bench_.stage.wait();
     });
     for (Accumulator& accumulator : accumulators_)
       accumulator.exchange_carry(began_here);
   }
 
-  void consume(const Window& window) override {
-    if (window.rows.size() == 0)
+  void consume(const Window& window) override { scan(window, true); }
+
+private:
+  void scan(const Window& window, bool writes) {
+    const Range rows = window.rows;
+    if (rows.size() == 0)
       return;
-    reader_.load(window.rows, bench_.stage, context_.problem.keys_per_line);
-    const Box box = values_.layout.window(pass_.slab, window.rows);
+    reader_.load(rows, bench_.stage, context_.problem.keys_per_line);
+    continued_rows_.assign(window.continued_rows.begin(), window.continued_rows.end());
+    if (continued_rows_.empty() && window.continued)
+      continued_rows_.assign(extents_.outer, window.pieces.lengths[0]);
+
+    const bool renews_carry = !writes || !window.last;
     for (Accumulator& accumulator : accumulators_) {
-      const dynamic::Reducer& reducer = accumulator.reducer();
-      std::byte* states = scan(accumulator, window, !window.last);
-      reader_.for_each_past_the_end(window.rows, [&](std::int64_t i) {
-        reducer.clear(states + i * reducer.state_bytes(), 1);
+      std::byte* const states =
+          accumulator.reducer().scan(bench_.stage, context_.options.exclusive);
+      bench_.stage.then([this, &accumulator, states, rows, renews_carry, writes] {
+        take_in_carry(accumulator, states, rows.size());
+        if (renews_carry)
+          renew_carry(accumulator, states, rows.size());
+        if (writes)
+          write(accumulator, states, rows);
       });
-      const void* results =
-          accumulator.finish(states, extents_.columns() * window.rows.size(), bench_.results);
-      accumulator.write(box, reader_.in_file_order(results, size_of(reducer.result_type())));
     }
   }
 
-private:
-  std::byte* scan(Accumulator& accumulator, const Window& window, bool renews_carry) {
-    const dynamic::Reducer& reducer = accumulator.reducer();
-    const bool exclusive = context_.options.exclusive;
-    const std::int64_t rows = window.rows.size();
-    const std::int64_t inner = extents_.inner;
-    std::byte* states = reducer.scan(bench_.stage, exclusive);
+  void take_in_carry(Accumulator& accumulator, std::byte* states, std::int64_t rows) const {
+    for (std::int64_t line = 0; line < std::ssize(continued_rows_); ++line)
+      accumulator.reducer().prepend(accumulator.carry(line),
+                                    states + line * rows * accumulator.row_bytes(),
+                                    continued_rows_[line], extents_.inner);
+  }
 
-    for (std::int64_t line = 0; window.continued && line < extents_.outer; ++line) {
-      const std::int64_t continued_rows =
-          window.continued_rows.empty() ? window.pieces.lengths[0] : window.continued_rows[line];
-      reducer.prepend(accumulator.carry(line), states + line * rows * accumulator.row_bytes(),
-                      continued_rows, inner);
-    }
-    if (renews_carry) {
-      accumulator.keep_as_carry(states, rows, rows - 1);
-      for (std::int64_t line = 0; exclusive && line < extents_.outer; ++line)
-        reducer.append(accumulator.carry(line), inner, bench_.stage,
-                       ((line + 1) * rows - 1) * inner);
-    }
-    return states;
+  void renew_carry(Accumulator& accumulator, const std::byte* states, std::int64_t rows) const {
+    accumulator.keep_as_carry(states, rows, rows - 1);
+    for (std::int64_t line = 0; context_.options.exclusive && line < extents_.outer; ++line)
+      accumulator.reducer().append(accumulator.carry(line), extents_.inner, bench_.stage,
+                                   ((line + 1) * rows - 1) * extents_.inner);
+  }
+
+  void write(const Accumulator& accumulator, std::byte* states, Range rows) {
+    const dynamic::Reducer& reducer = accumulator.reducer();
+    reader_.for_each_past_the_end(
+        rows, [&](std::int64_t i) { reducer.clear(states + i * reducer.state_bytes(), 1); });
+    const Box box = values_.layout.window(pass_.slab, rows);
+    const void* results =
+        accumulator.finish(states, extents_.columns() * rows.size(), bench_.results);
+    accumulator.write(box, reader_.in_file_order(box, results, size_of(reducer.result_type())));
   }
 
   // Returns whether the tail's group began on this rank.
@@ -74,9 +85,11 @@ private:
       bench_.stage.set_pieces({.starts = offsets, .lengths = std::span(offsets).last(1)});
       reader_.load({row, row + rows}, bench_.stage);
       for (Accumulator& accumulator : accumulators_) {
-        std::byte* states = accumulator.reducer().fold(bench_.stage);
-        accumulator.prepend_carry(states, 1);
-        accumulator.keep_as_carry(states, 1, 0);
+        std::byte* const states = accumulator.reducer().fold(bench_.stage);
+        bench_.stage.then([&accumulator, states] {
+          accumulator.prepend_carry(states, 1);
+          accumulator.keep_as_carry(states, 1, 0);
+        });
       }
       row += rows;
     }
@@ -90,13 +103,14 @@ private:
       if (window->rows.size() == 0)
         continue;
       bench_.stage.set_pieces(window->pieces);
-      reader_.load(window->rows, bench_.stage, true);
-      for (Accumulator& accumulator : accumulators_)
-        scan(accumulator, *window, true);
+      scan(*window, false);
       for (std::int64_t line = 0; line < extents_.outer; ++line)
         began_here[line] |= window->continued_rows[line] < window->rows.size() ? 1 : 0;
     }
   }
+
+  /// Of the window on the stage: the rows at the start of each line that go on with a group.
+  std::vector<std::int64_t> continued_rows_;
 };
 
 } // namespace

@@ -24,13 +24,17 @@ double stored_bytes(const hdf5::Source& source) {
 
 Schedule::Schedule(const Context& context, std::unique_ptr<Grouping> grouping,
                    std::span<const Operand> values, Workbench& bench)
-    : context_(context), grouping_(std::move(grouping)), bench_(bench) {
-  grouping_->plan();
+    : context_(context),
+      grouping_(std::move(grouping)),
+      bench_(bench),
+      narrow_window_rows_(context.window_size.best_rows()) {
+  for (const Operand& operand : values)
+    if (const Tiling& tiling = tilings_.emplace_back(tile(context, operand)); tiling.slabs() == 1)
+      narrow_window_rows_ = std::min(narrow_window_rows_, tiling.window_rows());
+  grouping_->plan(narrow_window_rows_);
   const auto make_stream = context.options.verb == Verb::reduce ? make_reduction : make_scan;
-  for (const Operand& operand : values) {
+  for (const Operand& operand : values)
     streams_.push_back(make_stream(context, operand, *grouping_, bench));
-    tilings_.push_back(tile(context, operand));
-  }
 }
 
 void Schedule::run() {
@@ -51,14 +55,13 @@ Census Schedule::census() const {
 void Schedule::run_narrow_sources() {
   const auto& keys = context_.problem.keys;
   Pass common{.layout = keys.empty() ? nullptr : &keys.front().layout,
-              .window_rows = context_.window_size.best_rows()};
+              .window_rows = narrow_window_rows_};
   std::vector<Lane> lanes;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (tilings_[i].slabs() != 1)
       continue;
-    common = {.layout = &streams_[i]->values().layout,
-              .slab = tilings_[i].slab(0),
-              .window_rows = std::min(common.window_rows, tilings_[i].window_rows())};
+    common.layout = &streams_[i]->values().layout;
+    common.slab = tilings_[i].slab(0);
     lanes.push_back({streams_[i].get(), common});
   }
 
@@ -113,6 +116,7 @@ void Schedule::stream_windows(std::span<const Lane> lanes, const Pass& pass, boo
       lane.stream->consume(*window);
     context_.output.serve();
   }
+  bench_.stage.wait();
 }
 
 double bytes_to_read(const Context& context) {

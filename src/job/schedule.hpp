@@ -36,6 +36,7 @@ private:
   Workbench& bench_;
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<Tiling> tilings_;
+  std::int64_t narrow_window_rows_;
 };
 
 /// Roughly how many bytes of the files all schedules will read, to measure progress by.

@@ -15,7 +15,7 @@ public:
   Segments(const Context& context, SegmentReader reader)
       : Grouping(context, reader.rows()), reader_(std::move(reader)) {}
 
-  void plan() override {
+  void plan(std::int64_t /*window_rows*/) override {
     const Communicator& comm = context_.comm;
     groups_ = reader_.segments();
     const Range share = split(*groups_, comm.rank(), comm.size());

@@ -26,7 +26,7 @@ public:
   virtual void begin(const Pass& pass);
   virtual void join_before() {}
 
-  /// The stage already holds the window's pieces.
+  /// The stage already holds the window's pieces. The results may wait for the stage's `wait`.
   virtual void consume(const Window& window) = 0;
   virtual void join_after() {}
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace keyfold::job {
 namespace {
@@ -100,7 +101,7 @@ void ValueReader::load(Range rows, dynamic::Stage& stage, bool as_one_line) {
   std::byte* staged = stage.buffer(size * item_bytes);
   if (!layout.is_in_order()) {
     in_file_order_.resize(size * item_bytes);
-    layout.find_places(box, places_);
+    find_places(box);
   }
   std::byte* values = layout.is_in_order() ? staged : in_file_order_.data();
   if (may_skip_)
@@ -233,9 +234,16 @@ std::uint64_t ValueReader::mark_skipped(std::byte* values, std::int64_t size) {
   }
 }
 
-const void* ValueReader::in_file_order(const void* results, std::size_t item_bytes) {
+void ValueReader::find_places(const Box& window) {
+  if (std::exchange(placed_, window.count) != window.count)
+    values_.layout.find_places(window, places_);
+}
+
+const void* ValueReader::in_file_order(const Box& window, const void* results,
+                                       std::size_t item_bytes) {
   if (values_.layout.is_in_order())
     return results;
+  find_places(window);
   in_file_order_.resize(places_.size() * item_bytes);
   for (std::size_t i = 0; i < places_.size(); ++i)
     copy_item(&in_file_order_[places_[i] * item_bytes],

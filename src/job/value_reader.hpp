@@ -34,11 +34,12 @@ public:
     }
   }
 
-  /// Takes results for the latest window's values back into the file's order of axes.
-  const void* in_file_order(const void* results, std::size_t item_bytes);
+  /// Takes results for a window's values back into the file's order of axes.
+  const void* in_file_order(const Box& window, const void* results, std::size_t item_bytes);
 
 private:
   void read_line_lengths();
+  void find_places(const Box& window);
   bool apply_nan_policy(std::byte* values, std::int64_t size);
   bool read_weights(const Box& box, dynamic::Extents extents);
   void pair_with_weights(const std::byte* values, dynamic::Extents extents,
@@ -57,6 +58,7 @@ private:
   std::vector<double> weights_;
   std::vector<std::uint8_t> weight_skipped_;
   std::vector<std::int64_t> places_;
+  Shape placed_; ///< The shape of window that `places_` are for.
   Bytes in_file_order_;
   std::uint64_t marks_tried_ = 0;
 };

@@ -79,7 +79,7 @@ class Terminal(CommandTest):
             self.assertEqual(self.read()["sum/v"], [rows])
             timings = json.loads((self.folder / "t.json").read_text())
             phases = timings["phases"]
-            self.assertEqual((phases["read"]["bytes"], phases["write"]["bytes"]), (16 * rows, 20))
+            self.assertEqual((phases["read"]["bytes"], phases["write"]["bytes"]), (12 * rows, 20))
             self.assertAlmostEqual(sum(phase["seconds"] for phase in phases.values()),
                                    timings["seconds"], delta=0.1)
             peaks.append(timings["peak_memory_bytes"])

@@ -35,8 +35,10 @@ Result reduce(Op op, const std::vector<Value>& values,
   const std::array<std::int64_t, 2> offsets{0, std::ssize(values)};
   stage.set_pieces({.starts = offsets, .lengths = std::span(offsets).last(1)});
   stage.set_values({type, {.rows = offsets[1]}, first_row, skip_mark});
+  const std::byte* const state = reducer->fold(stage);
+  stage.wait();
   Result room{};
-  return *static_cast<const Result*>(reducer->finish(reducer->fold(stage), 1, &room));
+  return *static_cast<const Result*>(reducer->finish(state, 1, &room));
 }
 
 template <class Integer>

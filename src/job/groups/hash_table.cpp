@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <limits>
 #include <utility>
 
 namespace keyfold::job {
@@ -17,6 +18,7 @@ constexpr std::int64_t batch = 256;
 constexpr std::int64_t lead = 32;
 // Records of up to this size in all stay in a core's own cache.
 constexpr std::size_t cached_bytes = std::size_t{1} << 18;
+constexpr int shortcut_bits = 16;
 
 // Two rounds, so that keys which differ in any few bits, high or low, land far apart.
 Word hash(const Word* key, std::size_t words) {
@@ -40,6 +42,11 @@ struct HashTable::Index {
   Entry tag(Word hash) const { return static_cast<Entry>(hash >> 8) & ~mask; }
   Entry slot(Entry entry) const { return entry & mask; }
   bool may_match(Entry entry, Word hash) const { return (entry & ~mask) == tag(hash); }
+
+  /// The entry at home if it may match, and otherwise the next.
+  Entry likely(Word hash) const {
+    return entries[(home(hash) + (may_match(entries[home(hash)], hash) ? 0 : 1)) & mask];
+  }
 
   Entry* entries;
   int shift;
@@ -78,78 +85,90 @@ void HashTable::find(const Word* keys, std::int64_t count, const Found& found) {
     return;
   grow_index(count);
   const std::size_t words = format_.key_words();
-  const std::size_t stride = format_.bytes();
-  std::byte* const rows = records_.data() + words * sizeof(Word);
-  std::array<Word, batch + 2 * lead> hashes{};
-  std::array<std::uint32_t, batch> slots{};
-
+  std::array<std::byte*, batch> records{};
   for (std::int64_t first = 0; first < count; first += batch, keys += batch * words) {
     const std::int64_t size = std::min(batch, count - first);
-    const std::int64_t known = std::min(std::ssize(hashes), count - first);
-    for (std::int64_t i = 0; words == 1 && i < known; ++i)
-      hashes[i] = hash(keys + i, 1);
-    for (std::int64_t i = 0; words > 1 && i < known; ++i)
-      hashes[i] = hash(keys + i * words, words);
-
     if (words > 1)
-      probe<false, true>(keys, size, hashes.data(), slots.data());
-    else if (size_ * stride > cached_bytes)
-      probe<true, true>(keys, size, hashes.data(), slots.data());
+      find_far<false>(keys, size, count - first, records.data());
+    else if (size_ * format_.bytes() > cached_bytes)
+      find_far<true>(keys, size, count - first, records.data());
     else
-      probe<true, false>(keys, size, hashes.data(), slots.data());
-
-      // Apart from the probes, whose loads would have to wait for the addresses of these stores.
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < size; ++i)
-      ++*reinterpret_cast<Word*>(rows + slots[i] * stride);
-    found({first, first + size}, slots.data());
+      find_cached(keys, size, records.data());
+    found({first, first + size}, records.data());
   }
 }
 
-template <bool OneWord, bool Prefetches>
-void HashTable::probe(const Word* keys, std::int64_t count, const Word* hashes,
-                      std::uint32_t* slots) {
-  const Index index(index_, index_bits_);
+// Bound by its instructions, so it has as few as can be.
+void HashTable::find_cached(const Word* keys, std::int64_t count, std::byte** found) {
+  if (size_ == 0) {
+    shortcuts_.resize(std::size_t{1} << shortcut_bits);
+    search(keys, hash(keys, 1));
+  }
+  std::array<Word, batch> places; // NOLINT(*-member-init)
+  for (std::int64_t i = 0; i < count; ++i)
+    places[i] = hash(keys + i, 1) >> (64 - shortcut_bits);
+
+  Word* const first = RecordFormat::key(record(1));
+  std::uint16_t* const shortcuts = shortcuts_.data();
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < count; ++i) {
+    Word* held = first + shortcuts[places[i]];
+    if (*held != keys[i]) [[unlikely]] {
+      held = RecordFormat::key(search(keys + i, hash(keys + i, 1)));
+      if (held - first <= std::numeric_limits<std::uint16_t>::max())
+        shortcuts[places[i]] = static_cast<std::uint16_t>(held - first);
+    }
+    ++held[1];
+    found[i] = reinterpret_cast<std::byte*>(held);
+  }
+}
+
+// Bound by memory, so it asks early for what the later of the `known` keys will need.
+template <bool OneWord>
+void HashTable::find_far(const Word* keys, std::int64_t count, std::int64_t known,
+                         std::byte** found) {
   const std::size_t words = OneWord ? 1 : format_.key_words();
+  std::array<Word, batch + 2 * lead> hashes{};
+  known = std::min(known, std::ssize(hashes));
+  for (std::int64_t i = 0; i < known; ++i)
+    hashes[i] = hash(keys + i * words, words);
+
+  const Index index(index_, index_bits_);
   const std::size_t stride = format_.bytes();
   std::byte* const records = records_.data();
-  const auto key_at = [=](Entry entry) {
-    return RecordFormat::key(records + index.slot(entry) * stride);
-  };
+  for (std::int64_t i = 0; i < count; ++i, keys += words) {
+    __builtin_prefetch(&index.entries[index.home(hashes[i + 2 * lead])]);
+    const std::byte* const soon = records + index.slot(index.likely(hashes[i + lead])) * stride;
+    __builtin_prefetch(soon);
+    __builtin_prefetch(soon + (words + 1) * sizeof(Word));
 
-  for (std::int64_t i = 0; i < count; ++i) {
-    if constexpr (Prefetches) {
-      __builtin_prefetch(&index.entries[index.home(hashes[i + 2 * lead])]);
-      const Word soon = hashes[i + lead];
-      const Word home = index.home(soon);
-      const Word miss = index.may_match(index.entries[home], soon) ? 0 : 1;
-      const Word* const likely = key_at(index.entries[(home + miss) & index.mask]);
-      __builtin_prefetch(likely);
-      __builtin_prefetch(likely + words + 1);
-    }
-
-    const Word* const key = keys + i * words;
-    const auto holds_key = [&](Entry entry) {
-      return OneWord ? *key == *key_at(entry) : std::equal(key, key + words, key_at(entry));
-    };
-    Word place = index.home(hashes[i]);
-    Entry entry = index.entries[place];
-    while (entry != 0 &&
-           !((!Prefetches || index.may_match(entry, hashes[i])) && holds_key(entry))) {
-      place = index.after(place);
-      entry = index.entries[place];
-    }
-    if (entry == 0) [[unlikely]] {
-      entry = index.entries[place] = index.tag(hashes[i]) | static_cast<Entry>(++size_);
-      format_.begin(records + size_ * stride, key);
-    }
-    slots[i] = index.slot(entry);
+    const Entry entry = index.likely(hashes[i]);
+    Word* held = RecordFormat::key(records + index.slot(entry) * stride);
+    if (entry == 0 || !(OneWord ? *keys == *held : std::equal(keys, keys + words, held)))
+      held = RecordFormat::key(search(keys, hashes[i]));
+    ++held[words];
+    found[i] = reinterpret_cast<std::byte*>(held);
   }
+}
+
+std::byte* HashTable::search(const Word* key, Word hash) {
+  const Index index(index_, index_bits_);
+  Word place = index.home(hash);
+  for (; index.entries[place] != 0; place = index.after(place)) {
+    std::byte* const held = record(index.slot(index.entries[place]));
+    if (index.may_match(index.entries[place], hash) &&
+        std::is_eq(format_.compare(key, RecordFormat::key(held))))
+      return held;
+  }
+  index.entries[place] = index.tag(hash) | static_cast<Entry>(++size_);
+  format_.begin(record(size_), key);
+  return record(size_);
 }
 
 void HashTable::drain(std::int64_t piece,
                       const std::function<void(std::span<const std::byte>)>& take) {
   index_ = {};
+  shortcuts_.clear();
   const std::int64_t count = std::exchange(size_, 0);
   const std::byte* const first = record(1);
   const Pages sorted = sort_records(format_, first, count);

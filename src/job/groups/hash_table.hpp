@@ -1,8 +1,8 @@
 #pragma once
 
-#include "job/groups/pages.hpp"
 #include "job/groups/record.hpp"
 #include "job/layout.hpp"
+#include "job/pages.hpp"
 
 namespace keyfold::job {
 
@@ -21,13 +21,10 @@ public:
   std::int64_t size() const { return size_; }
   bool has_room_for(std::int64_t keys) const { return size_ + keys <= capacity_; }
 
-  /// Slots count from 1.
-  std::byte* record(std::uint32_t slot) const { return records_.data() + slot * format_.bytes(); }
+  /// Is told the records of some of the keys, while those are still in the cache.
+  using Found = std::function<void(Range keys, std::byte* const* records)>;
 
-  /// Is told the slots of some of the keys, while their records are still in the cache.
-  using Found = std::function<void(Range keys, const std::uint32_t* slots)>;
-
-  /// Finds or makes the slot of each of `count` keys, and counts a row in its record.
+  /// Finds or makes the record of each of `count` keys, and counts a row in it.
   void find(const Word* keys, std::int64_t count, const Found& found);
 
   /// Empties the table. `take` gets its records in ascending order, at most `piece` at a time.
@@ -36,16 +33,27 @@ public:
 private:
   struct Index;
 
+  /// Slots count from 1.
+  std::byte* record(std::int64_t slot) const { return records_.data() + slot * format_.bytes(); }
+
   void grow_index(std::int64_t more_keys);
 
-  template <bool OneWord, bool Prefetches>
-  void probe(const Word* keys, std::int64_t count, const Word* hashes, std::uint32_t* slots);
+  void find_cached(const Word* keys, std::int64_t count, std::byte** found);
+  template <bool OneWord>
+  void find_far(const Word* keys, std::int64_t count, std::int64_t known, std::byte** found);
+
+  /// Makes the record if there is none.
+  std::byte* search(const Word* key, Word hash);
 
   const RecordFormat& format_;
   std::int64_t capacity_;
   std::int64_t size_ = 0;
   Pages records_, index_;
   int index_bits_ = 0;
+
+  /// While the table is small: for some bits of a hash, how many words after the first record lies
+  /// the one that such a key had last. It is always some key's, so one comparison settles it.
+  std::vector<std::uint16_t> shortcuts_;
 };
 
 } // namespace keyfold::job

@@ -1,9 +1,15 @@
 #pragma once
 
 #include "job/groups/record.hpp"
-#include "job/groups/spool.hpp"
+#include "job/spool.hpp"
 
 namespace keyfold::job {
+
+/// Some records of a spool, whose keys ascend.
+struct SortedRun {
+  std::shared_ptr<const Spool> spool;
+  Range records;
+};
 
 /// Reads sorted runs as one. Records with equal keys are combined in the order of their runs.
 class Merger {

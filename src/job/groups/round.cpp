@@ -2,7 +2,6 @@
 
 #include "job/groups/deal.hpp"
 #include "job/groups/hash_table.hpp"
-#include "job/groups/merger.hpp"
 #include "job/groups/sort.hpp"
 
 #include <utility>
@@ -95,11 +94,10 @@ void Round::reduce_window(Range rows, HashTable& table) {
 
   const auto scope = context_.meter.during(Phase::compute);
   const auto kept = keys_.kept_rows();
-  table.find(keys_.keys(), std::ssize(kept), [&](Range some, const std::uint32_t* slots) {
+  table.find(keys_.keys(), std::ssize(kept), [&](Range some, std::byte* const* records) {
     for (const auto& [slab, accumulator, offset] : fields_)
       accumulator->reducer().scatter(slab->lane->stage,
-                                     {kept.subspan(some.begin, some.size()), slots,
-                                      table.record(0) + offset, format_.bytes()});
+                                     {kept.subspan(some.begin, some.size()), records, offset});
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "job/groups/pages.hpp"
 #include "job/groups/record.hpp"
+#include "job/pages.hpp"
 
 namespace keyfold::job {
 

@@ -1,25 +1,11 @@
 #include "job/groups/store.hpp"
 
-#include "job/groups/merger.hpp"
-
-#include <cstdlib>
-#include <filesystem>
-
 namespace keyfold::job {
 namespace {
 
 constexpr std::int64_t best_piece_bytes = std::int64_t{1} << 18;
 // Beside one piece of each run that is merged: the merged records, their states, results and keys.
 constexpr std::int64_t other_pieces = 8;
-
-std::string spill_folder(const Options& options) {
-  if (!options.spill_dir.empty())
-    return options.spill_dir;
-  if (!options.output.path.empty())
-    return std::filesystem::absolute(options.output.path).parent_path();
-  const char* temporary = std::getenv("TMPDIR");
-  return temporary != nullptr && *temporary != '\0' ? temporary : "/tmp";
-}
 
 } // namespace
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "job/context.hpp"
-#include "job/groups/record.hpp"
-#include "job/groups/spool.hpp"
+#include "job/groups/merger.hpp"
 
 namespace keyfold::job {
 

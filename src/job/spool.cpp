@@ -1,9 +1,10 @@
-#include "job/groups/spool.hpp"
+#include "job/spool.hpp"
 
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 namespace keyfold::job {
@@ -67,6 +68,15 @@ std::span<const std::byte> Spool::read(Range records, Bytes& room) const {
   room.resize(bytes);
   transfer(pread, std::span(room), records.begin);
   return room;
+}
+
+std::string spill_folder(const Options& options) {
+  if (!options.spill_dir.empty())
+    return options.spill_dir;
+  if (!options.output.path.empty())
+    return std::filesystem::absolute(options.output.path).parent_path();
+  const char* temporary = std::getenv("TMPDIR");
+  return temporary != nullptr && *temporary != '\0' ? temporary : "/tmp";
 }
 
 } // namespace keyfold::job

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "job/groups/pages.hpp"
 #include "job/layout.hpp"
 #include "job/meter.hpp"
+#include "job/options.hpp"
+#include "job/pages.hpp"
 
 namespace keyfold::job {
 
@@ -40,10 +41,7 @@ private:
   int file_ = -1;
 };
 
-/// Some records of a spool, whose keys ascend.
-struct SortedRun {
-  std::shared_ptr<const Spool> spool;
-  Range records;
-};
+/// Where temporary files go.
+std::string spill_folder(const Options& options);
 
 } // namespace keyfold::job

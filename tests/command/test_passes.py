@@ -1,0 +1,67 @@
+"""What spares a job time between passes and windows must not change its results."""
+import json
+import os
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+import test_properties
+from harness import SEED, SEVERAL, CommandTest
+
+ROWS = 200000
+
+
+class RunLog(CommandTest):
+    def check(self, keys, flags="", ranks=SEVERAL, kept=None):
+        """Returns how many times the keys were read, and the bytes of temporary files."""
+        values = np.random.default_rng(SEED).integers(100, size=len(keys))
+        self.write("in.h5", k=keys, v=values)
+        self.succeed("reduce in.h5 --runs /k --values /v --memory 512K --timings t.json "
+                     f"-o out.h5 --force {flags}", ranks)
+        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+        kept = slice(None) if kept is None else kept(keys[starts])
+        got = self.read()
+        assert_array_equal(got["keys/k"], keys[starts][kept])
+        assert_array_equal(got["rows"], np.diff(starts, append=len(keys))[kept])
+        assert_array_equal(got["sum/v"], np.add.reduceat(values, starts)[kept])
+        self.assertEqual(self.listing(), ["in.h5", "out.h5", "t.json"])
+        phases = json.loads((self.folder / "t.json").read_text())["phases"]
+        return (phases["read"]["bytes"] - values.nbytes) / keys.nbytes, phases["spill"]["bytes"]
+
+    def test_keys_of_any_spread_are_read_once(self):
+        random = np.random.default_rng(SEED)
+        runs = np.cumsum(random.random(ROWS) < 1 / 12)
+        for name, keys in {"close": np.arange(ROWS) - 5000,
+                           "within 32 bits": random.integers(2**32, size=ROWS) - 2**40,
+                           "signed": random.integers(-2**63, 2**63, ROWS),
+                           "unsigned": random.integers(2**64, size=ROWS, dtype="u8"),
+                           "floats": random.normal(size=ROWS)}.items():
+            with self.subTest(name):
+                reads, spilled = self.check(keys[runs], ranks=1)
+                self.assertEqual(reads, 1)
+                self.assertGreater(spilled, 0)
+
+    def test_rows_that_are_left_out(self):
+        keys = np.cumsum(np.random.default_rng(SEED).random(ROWS) < 1 / 9) % 3
+        reads, _ = self.check(keys, "--drop-key 1", kept=lambda keys: keys != 1)
+        self.assertLess(reads, 1.001)
+
+    def test_the_keys_are_read_again_from_where_runs_become_short(self):
+        rows = np.arange(ROWS)
+        reads, _ = self.check(np.where(rows < ROWS // 3, rows // 50, rows), ranks=1)
+        self.assertTrue(1.1 < reads < 1.7, reads)
+
+    def test_the_keys_are_read_again_if_the_log_cannot_be_written(self):
+        reads, spilled = self.check(np.arange(ROWS) // 6 << 40, "--spill-dir gone", ranks=1)
+        self.assertTrue(1.1 < reads < 2, reads)
+        self.assertEqual(spilled, 0)
+
+
+class Overlapped(test_properties.Properties):
+    """Other random cases, in the order of a GPU: a window's results follow the next one's read."""
+
+    def start(self, *arguments, **options):
+        return super().start(*arguments, env=os.environ | {"KEYFOLD_TEST_OVERLAP": "1"}, **options)
+
+    def try_cases(self, verb, makers):
+        super().try_cases(verb, makers[::-3])
