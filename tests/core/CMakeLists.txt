@@ -1,7 +1,7 @@
 set(kernel_tests groups.cpp plans.cpp properties.cpp user_operators.cpp)
 
-keyfold_test_program(test_core SOURCES ${kernel_tests} contracts.cpp group_contracts.cpp guest.cpp
-                     operators.cpp types.cpp LIBRARIES test_main)
+keyfold_test_program(test_core SOURCES ${kernel_tests} contracts.cpp cpu.cpp group_contracts.cpp
+                     guest.cpp operators.cpp types.cpp LIBRARIES test_main)
 keyfold_optimise_lightly(test_core)
 keyfold_build_in_units(test_core 0)
 keyfold_test(core COMMAND test_core --gtest_brief=1 LABELS core)

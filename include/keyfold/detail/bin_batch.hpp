@@ -3,6 +3,7 @@
 // Takes values into bins, a batch of rows at a time.
 
 #include <keyfold/detail/bins.hpp>
+#include <keyfold/detail/vectors.hpp>
 
 namespace keyfold::detail {
 
@@ -29,12 +30,12 @@ KOKKOS_FORCEINLINE_FUNCTION std::int32_t least_word(int level) {
 
 /// Adds the digits of `x`, which is in units of the first bin. Adding 1.5 * 2^52 units rounds to a
 /// whole number of them and leaves that in the low bits, so each digit comes with a fixed bias.
-template <int K>
-KOKKOS_FORCEINLINE_FUNCTION void add_biased_digits(std::uint64_t (&sums)[K], double x) {
+template <class Sum, int K, class Real>
+KOKKOS_FORCEINLINE_FUNCTION void add_biased_digits(Sum (&sums)[K], Real x) {
   double shifter = 0x1.8p52;
   for (int k = 0; k < K; ++k, shifter *= 0x1p-40) {
-    const double shifted = x + shifter;
-    sums[k] += bit_cast<std::uint64_t>(shifted);
+    const Real shifted = x + shifter;
+    sums[k] += bit_cast<Sum>(shifted);
     x -= shifted - shifter;
   }
 }
@@ -45,6 +46,48 @@ KOKKOS_FORCEINLINE_FUNCTION void remove_bias(std::uint64_t (&sums)[K], int count
   for (int k = 0; k < K; ++k, shifter *= 0x1p-40)
     sums[k] -= count * bit_cast<std::uint64_t>(shifter);
 }
+
+/// Adds up the digits of rows that `scale` takes to units of the first bin, in a loop with no
+/// branch. Returns their largest magnitude word.
+template <int K, class Rows>
+KOKKOS_FORCEINLINE_FUNCTION std::int32_t sum_digits(std::uint64_t (&sums)[K], const Rows& rows,
+                                                    double scale) {
+  std::int32_t largest = 0;
+  rows.each([&](const auto& value, std::int64_t /*row*/) {
+    const double x = exactly(value);
+    largest = greater(largest, magnitude_word(x));
+    add_biased_digits(sums, x * scale);
+  });
+  remove_bias(sums, rows.count);
+  return largest;
+}
+
+template <class Rows>
+concept ReadInVectors = requires {
+  typename Rows::Vectors;
+};
+
+#ifdef KEYFOLD_AVX2
+template <int K, ReadInVectors Rows>
+KOKKOS_FORCEINLINE_FUNCTION std::int32_t sum_digits(std::uint64_t (&sums)[K], const Rows& rows,
+                                                    double scale) {
+  using Doubles = typename Rows::Vectors::Vector;
+  using Digits = VectorOf<std::uint64_t, sizeof(Doubles)>;
+  using Words = VectorOf<std::uint32_t, sizeof(Doubles)>;
+  const auto larger = [](auto a, auto b) { return a < b ? b : a; };
+  typename Digits::Vector digits[K] = {};
+  typename Words::Vector largest{};
+  rows.each_vector([&](Doubles x) {
+    const auto magnitudes = bit_cast<typename Digits::Vector>(x) & 0x7fffffff00000000U;
+    largest = larger(largest, bit_cast<typename Words::Vector>(magnitudes));
+    add_biased_digits(digits, x * scale);
+  });
+  for (int k = 0; k < K; ++k)
+    sums[k] = Digits::total(digits[k])[0];
+  remove_bias(sums, static_cast<int>(divide_up(rows.count, Digits::lanes)) * Digits::lanes);
+  return static_cast<std::int32_t>(Words::total(largest, larger)[0]);
+}
+#endif
 
 template <int K>
 KOKKOS_FORCEINLINE_FUNCTION Bins<K> widened(const std::uint64_t (&sums)[K], int level) {
@@ -87,23 +130,17 @@ public:
 
   KOKKOS_FORCEINLINE_FUNCTION Bins<K> settled() const { return widened(sums_, level_); }
 
-  /// Becomes the sum of one row or more, in a loop with no branch, which vectorises. It takes the
-  /// first value's level for that of all, and goes round again if that was wrong. Returns false,
-  /// and means nothing, if all values are next to 0 or one is not finite.
+  /// Becomes the sum of one row or more, all at once. It takes the first value's level for that
+  /// of all, and goes round again if that was wrong. Returns false, and means nothing, if all
+  /// values are next to 0 or one is not finite.
   template <class Rows>
   KOKKOS_FORCEINLINE_FUNCTION bool take_all(const Rows& rows) {
     std::int32_t largest = greater(magnitude_word(exactly(rows.front())), int{least_middling});
     while (is_middling(largest)) {
       fit_to(level_of_middling(largest));
       std::uint64_t sums[K] = {};
-      largest = 0;
-      rows.each([&, scale = scale_](const auto& value, std::int64_t /*row*/) {
-        const double x = exactly(value);
-        largest = greater(largest, magnitude_word(x));
-        add_biased_digits(sums, x * scale);
-      });
+      largest = sum_digits(sums, rows, scale_);
       if (largest < limit_) {
-        remove_bias(sums, rows.count);
         for (int k = 0; k < K; ++k)
           sums_[k] = sums[k];
         return largest != 0;

@@ -215,7 +215,7 @@ struct Batching<Binned<Statistic, ResultForm, Real, IsComplex>> {
   KOKKOS_FORCEINLINE_FUNCTION static State fold(const Op& op, const Rows& rows) {
     using Value = decltype(rows.front());
     if constexpr (std::is_floating_point_v<Value> && !IsComplex && ResultForm == Form::as_is) {
-      constexpr int worth_a_guess = 16;
+      constexpr int worth_a_guess = ReadInVectors<Rows> ? 2 : 16;
       if (Batch batch{}; rows.count >= worth_a_guess && Statistic::take_all(batch, rows))
         return settled(batch);
     }

@@ -69,18 +69,6 @@ std::unique_lock<std::mutex> lock_team_scratch() {
   }
 }
 
-/// Asks a CPU for the items that lie a page on from these. Its own prefetcher stops at each page.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void prefetch_after([[maybe_unused]] const T* items,
-                                                [[maybe_unused]] int count) {
-#if defined(__GNUC__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  constexpr std::size_t page = 4096;
-  constexpr std::size_t cache_line = 64;
-  for (std::size_t offset = 0; offset < count * sizeof(T); offset += cache_line)
-    __builtin_prefetch(reinterpret_cast<const char*>(items) + page + offset, 0, 2);
-#endif
-}
-
 /// Names a scope for Kokkos Tools.
 class Region {
 public:

@@ -3,9 +3,10 @@
 // The inner loops for a CPU core. A plain loop loses to mispredicted branches on short runs, and to
 // the latency of a single chain of additions on long ones.
 
-#include <keyfold/detail/avx2.hpp>
 #include <keyfold/detail/batch.hpp>
+#include <keyfold/detail/cpu_memory.hpp>
 #include <keyfold/detail/spans.hpp>
+#include <keyfold/detail/vector_sum.hpp>
 
 namespace keyfold::detail {
 
@@ -47,7 +48,8 @@ KOKKOS_FORCEINLINE_FUNCTION T pick(Word flag, const T& a, const T& b) {
 /// Folds adjacent rows of one piece, in several independent chains.
 template <class Op>
 KOKKOS_FUNCTION typename Op::State fold_rows(const Op& op, const typename Op::Value* values,
-                                             int count, std::int64_t first_row) {
+                                             int count, std::int64_t first_row,
+                                             ReadAhead<typename Op::Value> read_ahead) {
   using State = typename Op::State;
   constexpr bool vectorises = Op::commutative && std::is_arithmetic_v<State>;
   constexpr int chains = vectorises            ? lesser<int>(32, 128 / sizeof(State))
@@ -63,9 +65,12 @@ KOKKOS_FUNCTION typename Op::State fold_rows(const Op& op, const typename Op::Va
     State states[chains];
     for (State& state : states)
       state = op.identity();
-    for (int round = 0; round < rounds; ++round)
+    for (int round = 0; round < rounds; ++round) {
+      if (round * chains % word_rows == 0)
+        read_ahead(values + round * chains);
       for (int chain = 0; chain < chains; ++chain)
         step(states[chain], vectorises ? round * chains + chain : chain * rounds + round);
+    }
     if constexpr (vectorises) {
       for (int half = chains / 2; half > 0; half /= 2)
         for (int chain = 0; chain < half; ++chain)
@@ -81,10 +86,36 @@ KOKKOS_FUNCTION typename Op::State fold_rows(const Op& op, const typename Op::Va
   return total;
 }
 
+/// A RowArray that can also be read as vectors of doubles, and then asks for later rows as it goes.
+template <class Value, class Doubles = WidestVectors<double>>
+struct VectorRows : RowArray<Value> {
+  using Vectors = Doubles;
+  ReadAhead<Value> read_ahead;
+
+  /// The last vector is filled up with zeros.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void each_vector(Visit visit) const {
+    int row = 0;
+    for (; row + word_rows <= this->count; row += word_rows) {
+      read_ahead(this->values + row);
+      for (int lane = 0; lane < word_rows; lane += Vectors::lanes)
+        visit(Vectors::load(this->values + row + lane));
+    }
+    read_ahead(this->values + row);
+    for (; row < this->count; row += Vectors::lanes)
+      visit(Vectors::load_first(this->values + row, this->count - row));
+  }
+};
+
 template <Batched Op>
 KOKKOS_FORCEINLINE_FUNCTION typename Op::State
-fold_rows(const Op& op, const typename Op::Value* values, int count, std::int64_t first_row) {
-  return Batching<Op>::fold(op, RowArray<typename Op::Value>{values, count, first_row});
+fold_rows(const Op& op, const typename Op::Value* values, int count, std::int64_t first_row,
+          [[maybe_unused]] ReadAhead<typename Op::Value> read_ahead) {
+  using Value = typename Op::Value;
+  if constexpr (std::is_floating_point_v<Value> && fills_lanes<Value>)
+    return Batching<Op>::fold(op, VectorRows<Value>{{values, count, first_row}, read_ahead});
+  else
+    return Batching<Op>::fold(op, RowArray<Value>{values, count, first_row});
 }
 
 /// A tile of one line for one core: its flags, and its values as a plain array.
@@ -93,6 +124,7 @@ struct CpuTile {
   static constexpr int words = Rows / word_rows;
 
   const Value* values;
+  ReadAhead<Value> read_ahead;
   int rows;
   int pieces = 0;
   bool all_live = true;
@@ -102,7 +134,7 @@ struct CpuTile {
   /// Values that are strided or computed pass through `buffer`.
   template <class Line>
   KOKKOS_FORCEINLINE_FUNCTION CpuTile(const Line& line, const Cuts& cuts, std::int64_t begin,
-                                      std::int64_t end, Value* buffer)
+                                      std::int64_t end, ReadAhead<Value> in_array, Value* buffer)
       : values(buffer), rows(static_cast<int>(lesser<std::int64_t>(end - begin, Rows))) {
     const int used = static_cast<int>(divide_up(rows, word_rows));
     const bool inside = begin + rows <= cuts.flagged_rows && rows == Rows;
@@ -112,9 +144,10 @@ struct CpuTile {
         pieces += count_set(word);
     } else if (cuts.ends == nullptr && inside) {
       std::int64_t first = cuts.period - 1 - begin % cuts.period;
+      const std::int64_t step = word_rows % cuts.period;
       for (Word& word : ends) {
         word = first < word_rows ? cuts.pattern << first : 0;
-        first += count_set(word) * cuts.period - word_rows;
+        first += first < step ? cuts.period - step : -step;
         pieces += count_set(word);
       }
     } else {
@@ -131,6 +164,7 @@ struct CpuTile {
     }
     if (line.packed() != nullptr) {
       values = line.packed() + begin;
+      read_ahead = in_array;
     } else {
       const std::int64_t readable = lesser<std::int64_t>(rows, cuts.live_rows - begin);
       for (int row = 0; row < readable; ++row)
@@ -162,76 +196,49 @@ struct CpuTileSize {
                                   tuning<Exec>.staging_bytes / sizeof(typename Op::State)));
 };
 
-/// The adjacent lines that one core takes together. They differ in the inner index alone.
-struct Bundle {
-  std::int64_t first_line;
-  Position first;
-  int columns;
+/// One task's span of one line, which it takes a tile at a time.
+template <class Exec, class Pass>
+struct CpuLine {
+  using Op = decltype(Pass::op);
+  using Value = typename Op::Value;
+  using State = typename Op::State;
+  using Tile = CpuTile<Value, CpuTileSize<Exec, Op>::rows>;
 
-  KOKKOS_FUNCTION Bundle(const Shape& shape, const Schedule& schedule, std::int64_t bundle) {
-    const std::int64_t per_row = divide_up(shape.inner, schedule.columns);
-    const std::int64_t inner = bundle % per_row * schedule.columns;
-    first_line = bundle / per_row * shape.inner + inner;
-    first = shape.position(first_line);
-    columns = static_cast<int>(lesser<std::int64_t>(schedule.columns, shape.inner - inner));
+  const Pass& pass;
+  Span span;
+  Position position;
+  Cuts cuts;
+
+  KOKKOS_FORCEINLINE_FUNCTION CpuLine(const Pass& of, std::int64_t task)
+      : pass(of),
+        span(pass.schedule.span(task, pass.shape.length)),
+        position(pass.shape.position(span.bundle)),
+        cuts(pass.cuts.of_line(span.bundle)) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Tile tile(std::int64_t begin, Value* buffer) const {
+    // This thread's next task is of another line, if there is one.
+    const std::int64_t reach =
+        lesser(pass.shape.lines == 1 ? pass.shape.length : span.end, cuts.live_rows);
+    return Tile(pass.values.at(position), cuts, begin, span.end, {reach - begin, items()}, buffer);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Position at(int column) const {
-    return {first.inner + column, first.middle, first.outer};
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t items() const {
+    return pass.shape.length * pass.shape.lines;
   }
 
-  /// Several rows at once are as many streams from memory, and spare loading and storing states.
-  static constexpr int rows_together = 4;
-
-  template <int Rows, class Pass, class State>
-  KOKKOS_FORCEINLINE_FUNCTION void fold_rows(const Pass& pass, std::int64_t row,
-                                             State* __restrict states) const {
-    if constexpr (requires { pass.values.data; }) {
-      const auto line = pass.values.at(first);
-      if (line.stride == columns && columns <= 128) // the rows are one stream
-        prefetch_after(line.data + row * line.stride, Rows * columns);
-    }
-    for (int column = 0; column < columns; ++column) {
-      const auto values = pass.values.at(at(column));
-      State state = states[column];
-      for (int i = 0; i < Rows; ++i)
-        state =
-            pass.op.combine(state, pass.op.lift(values.load(row + i), pass.first_row + row + i));
-      states[column] = state;
-    }
+  /// Whether results should pass the caches by. Each span waits for its own, so it must be long.
+  KOKKOS_FORCEINLINE_FUNCTION bool streams() const {
+    return is_beyond_caches<Value>(items()) && span.end - span.begin >= tuning<Exec>.least_span;
   }
 
-  template <class Pass, class State>
-  KOKKOS_FUNCTION void leave_tails(const Pass& pass, const Span& span, const State* states,
-                                   std::int64_t first_piece) const {
-    for (int column = 0; column < columns; ++column) {
-      auto& carry = pass.carry(first_line + column, span.index);
-      carry.tail = states[column];
-      carry.piece = first_piece;
-    }
+  KOKKOS_FORCEINLINE_FUNCTION Carry<State>& carry() const {
+    return pass.carry(span.bundle, span.index);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void leave_tail(const State& tail, std::int64_t first_piece) const {
+    carry().tail = tail;
+    carry().piece = first_piece;
   }
 };
-
-template <class Exec, class Op>
-struct BundleScratch {
-  typename Op::State* states;
-  KOKKOS_FUNCTION BundleScratch(ScratchArena& arena, int /*team_size*/)
-      : states(arena.take<typename Op::State>(CpuTileSize<Exec, Op>::columns)) {}
-};
-
-/// Calls `visit(row, is_live, is_end)` for each row of a range.
-template <class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_row(const Cuts& cuts, std::int64_t begin,
-                                              std::int64_t end, Visit visit) {
-  Word live = 0;
-  Word ends = 0;
-  for (std::int64_t row = begin; row < end; ++row, live >>= 1, ends >>= 1) {
-    if (row == begin || row % word_rows == 0) {
-      live = cuts.live_from(row);
-      ends = cuts.ends_from(row);
-    }
-    visit(row, is_set(live, 0), is_set(ends, 0));
-  }
-}
 
 } // namespace keyfold::detail

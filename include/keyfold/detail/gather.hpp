@@ -102,10 +102,13 @@ void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Sou
     return launch_range("keyfold::runs::seek", exec, count,
                         SeekFirstRows<Source, Item>{cuts, source, out});
   cuts.flagged_rows = rows - 1;
-  using Kernel = std::conditional_t<tuning<Exec>.team_tiles, GatherFirstRows<Exec, Source, Item>,
-                                    GatherFirstRowsOnCpu<Source, Item>>;
-  launch_teams("keyfold::runs::gather", exec, divide_up(rows, block_rows),
-               Kernel{cuts, source, out});
+  if constexpr (tuning<Exec>.team_tiles) {
+    launch_teams("keyfold::runs::gather", exec, divide_up(rows, block_rows),
+                 GatherFirstRows<Exec, Source, Item>{cuts, source, out});
+  } else {
+    const GatherFirstRowsOnCpu<Source, Item> kernel{cuts, source, out};
+    launch_teams("keyfold::runs::gather", exec, kernel.tasks(), kernel);
+  }
 }
 
 /// The grouping of a vector of keys, and the first key of each run in `room_for(runs)`. `room` is

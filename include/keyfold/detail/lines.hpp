@@ -108,14 +108,6 @@ struct StridedLine {
   KOKKOS_FORCEINLINE_FUNCTION T* packed() const { return stride == 1 ? data : nullptr; }
 };
 
-/// Asks a CPU for the rows that lie a page on from these, if the line is an array.
-template <class Line>
-KOKKOS_FORCEINLINE_FUNCTION void prefetch_after(const Line& line, std::int64_t row, int count) {
-  if constexpr (requires { line.packed(); })
-    if (line.packed() != nullptr)
-      prefetch_after(line.packed() + row, count);
-}
-
 /// The lines of a view.
 template <class T>
 struct Lines {

@@ -48,8 +48,12 @@ void schedule_pass(const Exec& exec, Pass& pass, bool has_edges, const Workspace
   } else {
     work.adjacent = work.adjacent && !pass.cuts.differ_by_line();
     work.most_columns = Size::columns;
+    work.most_carries = lesser(work.most_carries,
+                               pass.shape.length * pass.shape.lines / CoreTuning::carry_rows + 1);
   }
   pass.schedule = make_schedule(tuning<Exec>, work);
+  if constexpr (!tuning<Exec>.team_tiles)
+    narrow_bundles(pass.schedule, pass.shape, exec.concurrency());
   const bool spans_are_closed =
       pass.schedule.spans == 1 ||
       (pass.cuts.ends == nullptr && pass.schedule.span_rows % pass.cuts.period == 0);

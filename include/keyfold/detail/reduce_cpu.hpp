@@ -1,8 +1,52 @@
 #pragma once
 
-#include <keyfold/detail/cpu_fold.hpp>
+#include <keyfold/detail/cpu_bundle.hpp>
 
 namespace keyfold::detail {
+
+/// Takes the states of a span's pieces to the sink, in order from `first_piece` on.
+template <class Op, class Sink>
+struct PlainResults {
+  const Sink& sink;
+
+  KOKKOS_FORCEINLINE_FUNCTION PlainResults(const Sink& to, std::int64_t /*first_piece*/,
+                                           bool /*streams*/)
+      : sink(to) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(const Op& op, std::int64_t piece,
+                                       const typename Op::State* states, int count) const {
+    if (sink.is_direct())
+      for (int i = 0; i < count; ++i)
+        sink.put_direct(op, piece + i, states[i]);
+    else
+      for (int i = 0; i < count; ++i)
+        sink.put(op, piece + i, states[i]);
+  }
+};
+
+/// The same for plain sums, which are their own results.
+template <class Op, class Sink>
+struct SumResults : PlainResults<Op, Sink> {
+  using State = typename Op::State;
+  State* array;
+  ArrayWriter writer;
+
+  KOKKOS_FORCEINLINE_FUNCTION SumResults(const Sink& to, std::int64_t first_piece, bool streams)
+      : PlainResults<Op, Sink>(to, first_piece, streams),
+        array(to.is_direct() ? array_of<State>(to.out) : nullptr),
+        writer(array != nullptr ? array + (first_piece - to.foreign) : nullptr, streams) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(const Op& op, std::int64_t piece, const State* states,
+                                       int count) {
+    if (array != nullptr)
+      writer.write(states, count);
+    else
+      PlainResults<Op, Sink>::put(op, piece, states, count);
+  }
+};
+
+template <class Op, class Sink>
+using Results = std::conditional_t<SumsInVectors<Op>, SumResults<Op, Sink>, PlainResults<Op, Sink>>;
 
 /// Reduces a span of one line with a team of one. Each tile is folded, by the loop that suits its
 /// flags, into staged states: one for each piece that ends in it, then one for its tail.
@@ -12,7 +56,8 @@ struct ReduceLineOnCpu {
   using Value = typename Op::Value;
   using State = typename Op::State;
   using Size = CpuTileSize<Exec, Op>;
-  using Tile = CpuTile<Value, Size::rows>;
+  using Line = CpuLine<Exec, Pass>;
+  using Tile = typename Line::Tile;
   static constexpr int threads = 1;
 
   /// Short pieces are folded in this many parts of a tile at once, each with a staging area.
@@ -44,58 +89,41 @@ struct ReduceLineOnCpu {
   KOKKOS_FUNCTION void operator()(const Team& /*team*/, const Scratch& scratch,
                                   std::int64_t task) const {
     const Op op = pass.op;
-    const Span span = pass.schedule.span(task, pass.shape.length);
-    const std::int64_t line = span.bundle;
-    const Position position = pass.shape.position(line);
-    const Cuts cuts = pass.cuts.of_line(line);
-    const auto values = pass.values.at(position);
-    const auto sink = pass.output.at(position);
+    const Line line(pass, task);
+    const auto sink = pass.output.at(line.position);
+    const std::int64_t first_piece = line.cuts.pieces_before(line.span.begin);
+    // That piece may have begun in an earlier span, so its state goes into the carry.
+    const std::int64_t first_whole = first_piece + (pass.carries != nullptr ? 1 : 0);
+    Results<Op, std::remove_const_t<decltype(sink)>> results(sink, first_whole, line.streams());
 
-    const std::int64_t first_piece = cuts.pieces_before(span.begin);
     std::int64_t piece = first_piece;
     State tail = op.identity();
-    for (std::int64_t begin = span.begin; begin < span.end; begin += Size::rows) {
-      const Tile tile(values, cuts, begin, span.end, scratch.values);
+    for (std::int64_t begin = line.span.begin; begin < line.span.end; begin += Size::rows) {
       const Staged staged =
-          fold_tile(op, tile, pass.first_row + begin, scratch.staged,
-                    [&](int place) { prefetch_after(sink.out, piece + place, word_rows); });
+          fold_tile(op, line.tile(begin, scratch.values), pass.first_row + begin, scratch.staged);
       for (int part = 0; part < staged.used; ++part) {
         State* const states = scratch.staged + part * part_staging;
         const int pieces = staged.pieces[part];
         states[0] = op.combine(tail, states[0]);
         tail = states[pieces];
-
-        int place = 0;
-        if (pass.carries != nullptr && piece == first_piece && pieces > 0)
-          pass.carry(line, span.index).head = states[place++];
-        if (sink.is_direct())
-          for (; place < pieces; ++place)
-            sink.put_direct(op, piece + place, states[place]);
-        for (; place < pieces; ++place)
-          sink.put(op, piece + place, states[place]);
+        if (pieces == 0)
+          continue;
+        const int carried = piece < first_whole ? 1 : 0;
+        if (carried > 0)
+          line.carry().head = states[0];
+        results.put(op, piece + carried, states + carried, pieces - carried);
         piece += pieces;
       }
     }
-    if (pass.carries != nullptr) {
-      pass.carry(line, span.index).tail = tail;
-      pass.carry(line, span.index).piece = piece > first_piece ? first_piece : -1;
-    }
+    if (pass.carries != nullptr)
+      line.leave_tail(tail, piece > first_piece ? first_piece : -1);
   }
 
-  template <class Prefetch>
   KOKKOS_FUNCTION static Staged fold_tile(const Op& op, const Tile& tile, std::int64_t first_row,
-                                          State* staged,
-                                          [[maybe_unused]] Prefetch prefetch_output) {
+                                          State* staged) {
     if constexpr (SumsInVectors<Op>) {
       if (tile.all_live && tile.rows % word_rows == 0) {
-        VectorSum<Op> sum(op.identity());
-        for (int row = 0; row < tile.rows; row += word_rows) {
-          prefetch_after(tile.values + row, word_rows);
-          if (row < tile.pieces)
-            prefetch_output(row);
-          staged = sum.reduce(tile.values + row, tile.ends[row / word_rows], staged);
-        }
-        *staged = sum.tail();
+        sum_in_vectors(op, tile, staged);
         return {1, {tile.pieces}};
       }
     }
@@ -110,6 +138,31 @@ struct ReduceLineOnCpu {
     return {1, {tile.pieces}};
   }
 
+  KOKKOS_FUNCTION static void sum_in_vectors(const Op& op, const Tile& tile, State* staged) {
+    const Value* const values = tile.values;
+    const ReadAhead<Value> read_ahead = tile.read_ahead;
+    const int rows = tile.rows;
+    VectorSum<State> sum(op.identity());
+    if (tile.pieces * word_rows >= rows) { // too many to guess which words have none
+      for (int row = 0; row < rows; row += word_rows) {
+        read_ahead(values + row);
+        staged = sum.reduce(values + row, tile.ends[row / word_rows], staged);
+      }
+    } else {
+      for (int row = 0; row < rows; row += word_rows) {
+        read_ahead(values + row);
+        if (const Word ends = tile.ends[row / word_rows]; ends == 0) {
+          sum.add(values + row);
+        } else {
+          sum.settle();
+          staged = sum.reduce(values + row, ends, staged);
+        }
+      }
+      sum.settle();
+    }
+    *staged = sum.tail();
+  }
+
   KOKKOS_FUNCTION static void fold_long_pieces(const Op& op, const Tile& tile,
                                                std::int64_t first_row, State* staged) {
     int word = 0;
@@ -122,7 +175,8 @@ struct ReduceLineOnCpu {
         end = word * word_rows + first_set(ends) + 1;
         ends &= ends - 1;
       }
-      staged[piece] = fold_rows(op, tile.values + begin, end - begin, first_row + begin);
+      staged[piece] =
+          fold_rows(op, tile.values + begin, end - begin, first_row + begin, tile.read_ahead);
       begin = end;
     }
   }
@@ -149,7 +203,7 @@ struct ReduceLineOnCpu {
       Word ends[parts];
       for (int part = 0; part < parts; ++part) {
         ends[part] = tile.ends[part * part_words + word];
-        prefetch_after(values + (part * part_words + word) * word_rows, word_rows);
+        tile.read_ahead(values + (part * part_words + word) * word_rows);
       }
       for (int bit = 0; bit < word_rows; ++bit) {
         for (int part = 0; part < parts; ++part) {
@@ -210,13 +264,12 @@ struct ReduceBundleOnCpu {
     std::int64_t piece = first_piece;
     int waiting = 0; // live rows, which are folded several at a time
     for_each_row(pass.cuts, span.begin, span.end, [&](std::int64_t row, bool live, bool end) {
-      if (live && ++waiting == Bundle::rows_together) {
-        bundle.template fold_rows<Bundle::rows_together>(pass, row + 1 - waiting, states);
+      waiting += live ? 1 : 0;
+      if (waiting == CoreTuning::rows_together ||
+          (waiting > 0 && (end || row + 1 == span.end || row + 1 == pass.cuts.live_rows))) {
+        bundle.fold_rows(pass, row + 1 - waiting, waiting, span.end, states);
         waiting = 0;
       }
-      for (; waiting > 0 && (end || row + 1 == span.end || row + 1 == pass.cuts.live_rows);
-           --waiting)
-        bundle.template fold_rows<1>(pass, row + 1 - waiting, states);
       if (!end)
         return;
       const bool into_carry = pass.carries != nullptr && piece == first_piece;

@@ -2,10 +2,11 @@
 
 // Flags runs and gathers their keys with teams of one thread.
 
-#include <keyfold/detail/avx2.hpp>
+#include <keyfold/detail/cpu_memory.hpp>
 #include <keyfold/detail/cuts.hpp>
 #include <keyfold/detail/launch.hpp>
 #include <keyfold/detail/lines.hpp>
+#include <keyfold/detail/vector_sum.hpp>
 
 namespace keyfold::detail {
 
@@ -20,6 +21,13 @@ KOKKOS_FORCEINLINE_FUNCTION Word flag_word(const Keys& keys, const Equal& equal,
       word |= Word{1} << bit;
   }
   return word;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int count_ends(const Word* ends, int words) {
+  int count = 0;
+  for (int word = 0; word < words; ++word)
+    count += count_set(ends[word]);
+  return count;
 }
 
 /// Flags the last row of each run in a block of rows, and counts them.
@@ -39,21 +47,24 @@ struct FlagRunsOnCpu {
                                   std::int64_t block) const {
     const auto keys = lines.at({});
     const auto* const packed = keys.packed();
-    int count = 0;
-    for (std::int64_t word = block * block_words; word < (block + 1) * block_words; ++word) {
-      const std::int64_t first = word * word_rows;
-      const Word flags = packed != nullptr && first + word_rows < rows
-                             ? flag_array(packed + first)
-                             : flag_word(keys, equal, first, rows);
-      ends[word] = flags;
-      count += count_set(flags);
+    const std::int64_t begin = block * block_rows;
+    Word* const words = ends + block * block_words;
+    int word = 0;
+    if (packed != nullptr) {
+      const ReadAhead<typename Keys::Item> read_ahead(rows - begin, rows);
+      const auto whole = lesser<std::int64_t>((rows - 1 - begin) / word_rows, block_words);
+      for (; word < whole; ++word) {
+        read_ahead(packed + begin + word * word_rows);
+        words[word] = flag_array(packed + begin + word * word_rows);
+      }
     }
-    counts[block] = count;
+    for (; word < block_words; ++word)
+      words[word] = flag_word(keys, equal, begin + word * word_rows, rows);
+    counts[block] = count_ends(words, block_words);
   }
 
   /// In a form that compilers vectorise.
   KOKKOS_FORCEINLINE_FUNCTION Word flag_array(const typename Keys::Item* keys) const {
-    prefetch_after(keys, word_rows);
     unsigned char differs[word_rows];
     for (int row = 0; row < word_rows; ++row)
       differs[row] = equal(keys[row], keys[row + 1]) ? 0 : 1;
@@ -71,48 +82,65 @@ struct FlagRunsOnCpu {
   }
 };
 
-/// Copies the item in the first row of each run that follows an end in a block of rows.
+/// Copies the item in the first row of each run that follows an end in some blocks of rows.
 template <class Source, class Item>
 struct GatherFirstRowsOnCpu {
   static constexpr int threads = 1;
   using Scratch = NoScratch;
+  static constexpr int staged_rows =
+      greater(word_rows, power_of_two_within(CoreTuning::page / sizeof(Item)));
 
   Cuts cuts; ///< with no end on the last row that may be read
   Source source;
   Item* out;
 
+  /// Streamed results cost a wait at the end of each task, so those tasks are longer.
+  KOKKOS_FUNCTION bool streams() const { return is_beyond_caches<Item>(cuts.flagged_rows + 1); }
+  KOKKOS_FUNCTION int blocks_each() const { return streams() ? CoreTuning::streamed_blocks : 1; }
+  std::int64_t tasks() const {
+    return divide_up(cuts.flagged_rows + 1, blocks_each() * block_rows);
+  }
+
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& /*team*/, const Scratch& /*scratch*/,
-                                  std::int64_t block) const {
-    const auto items = source.at({});
-    if (block == 0)
-      out[0] = items.load(0);
+                                  std::int64_t task) const {
+    const std::int64_t first = task * blocks_each();
+    ArrayWriter writer(out + (first == 0 ? 0 : 1 + cuts.counts[first]), streams());
+    for (std::int64_t block = first; block < first + blocks_each(); ++block)
+      write_block(block, writer);
+  }
 
-    Item* next = out + 1 + cuts.counts[block];
-    std::int64_t row = block * block_rows;
-    const std::int64_t end = lesser(row + block_rows, cuts.flagged_rows);
+  KOKKOS_FUNCTION void write_block(std::int64_t block, ArrayWriter& writer) const {
+    const auto items = source.at({});
+    Item staged[staged_rows + vector_slack];
+    if (block == 0) {
+      staged[0] = items.load(0);
+      writer.write(staged, 1);
+    }
+    const std::int64_t end = lesser((block + 1) * block_rows, cuts.flagged_rows);
+    for (std::int64_t row = block * block_rows; row < end; row += staged_rows)
+      writer.write(staged, stage(items, row, lesser(row + staged_rows, end), staged) - staged);
+  }
+
+  template <class Items>
+  KOKKOS_FORCEINLINE_FUNCTION Item* stage(const Items& items, std::int64_t row, std::int64_t end,
+                                          Item* next) const {
     if constexpr (fills_lanes<Item> && requires { items.packed(); }) {
-      // Vectors write past their last item, so they stop short of the next block's.
-      if (items.packed() != nullptr && end == row + block_rows) {
-        const Word* ends = cuts.ends + row / word_rows;
-        int left = count_ends(ends);
-        const bool are_short = left > block_words / 2;
-        for (; are_short && (left -= count_set(*ends)) >= vector_slack; row += word_rows) {
-          prefetch_after(next, word_rows);
-          next = append_flagged(items.packed() + row + 1, *ends++, next);
+      const Item* const packed = items.packed();
+      const Word* ends = cuts.ends + row / word_rows;
+      constexpr int words = staged_rows / word_rows;
+      if (packed != nullptr && count_ends(ends, words) > words / 2) {
+        const ReadAhead<Item> read_ahead(cuts.flagged_rows - row, cuts.flagged_rows);
+        for (; row + word_rows <= end; row += word_rows) {
+          read_ahead(packed + row);
+          next = append_flagged(packed + row + 1, *ends++, next);
         }
       }
     }
     for (; row < end; row += word_rows)
       for (Word ends = cuts.ends_from(row); ends != 0; ends &= ends - 1)
         *next++ = items.load(row + first_set(ends) + 1);
-  }
-
-  KOKKOS_FUNCTION static int count_ends(const Word* ends) {
-    int count = 0;
-    for (int word = 0; word < block_words; ++word)
-      count += count_set(ends[word]);
-    return count;
+    return next;
   }
 };
 
@@ -131,14 +159,16 @@ struct FlagAndGatherInTurn {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, const Scratch& scratch,
                                   std::int64_t /*task*/) const {
+    ArrayWriter writer(gather.out, gather.streams());
     std::int64_t ended = 0;
     for (std::int64_t block = 0; block <= flag.rows / block_rows; ++block) {
       flag(team, scratch, block);
-      const std::int64_t own = std::exchange(flag.counts[block], ended);
+      const std::int64_t own = flag.counts[block];
+      flag.counts[block] = ended;
       ended += own;
       const bool run_goes_on = (block + 1) * block_rows < flag.rows;
       if ((own > 0 || block == 0) && flag.rows > 0 && ended + (run_goes_on ? 1 : 0) <= room)
-        gather(team, scratch, block);
+        gather.write_block(block, writer);
     }
     *runs = ended;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyfold/detail/cpu_fold.hpp>
+#include <keyfold/detail/cpu_bundle.hpp>
 
 namespace keyfold::detail {
 
@@ -23,7 +23,8 @@ struct ScanLineOnCpu {
   using Value = typename Op::Value;
   using State = typename Op::State;
   using Size = CpuTileSize<Exec, Op>;
-  using Tile = CpuTile<Value, Size::rows>;
+  using Line = CpuLine<Exec, Pass>;
+  using Tile = typename Line::Tile;
   static constexpr int threads = 1;
 
   struct Scratch {
@@ -38,36 +39,39 @@ struct ScanLineOnCpu {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& /*team*/, const Scratch& scratch,
                                   std::int64_t task) const {
-    const Span span = pass.schedule.span(task, pass.shape.length);
-    const std::int64_t line = span.bundle;
-    const Position position = pass.shape.position(line);
-    const Cuts cuts = pass.cuts.of_line(line);
-    const auto values = pass.values.at(position);
-    State state = pass.op.identity();
+    const Line line(pass, task);
+    if (step == ScanStep::find_tails)
+      return find_tail(line, scratch);
 
-    if (step == ScanStep::find_tails) {
-      const std::int64_t start = start_of_tail(cuts, span);
-      for (std::int64_t begin = start / word_rows * word_rows; begin < span.end;
-           begin += Size::rows) {
-        const Tile tile(values, cuts, begin, span.end, scratch.values);
-        const int skipped = static_cast<int>(greater<std::int64_t>(start - begin, 0));
-        state = pass.op.combine(state, fold_tail(tile, skipped, pass.first_row + begin));
-      }
-      pass.carry(line, span.index).tail = state;
-      pass.carry(line, span.index).piece = start > span.begin ? 0 : -1;
-      return;
+    const auto out = pass.output.at(line.position);
+    State state = pass.carries != nullptr ? line.carry().head : pass.op.identity();
+    if constexpr (SumsInVectors<Op>) {
+      scan_sums(line, scratch, state, out);
+    } else {
+      for (std::int64_t begin = line.span.begin; begin < line.span.end; begin += Size::rows)
+        state = scan_rows(line.tile(begin, scratch.values), 0, begin, state,
+                          [out, begin](const Op& op, int row, const State& scanned) {
+                            out.store(begin + row, op.finish(scanned));
+                          });
     }
+  }
 
-    if (pass.carries != nullptr)
-      state = pass.carry(line, span.index).head;
-    for (std::int64_t begin = span.begin; begin < span.end; begin += Size::rows)
-      state = scan_tile(Tile(values, cuts, begin, span.end, scratch.values), begin, state,
-                        pass.output.at(position));
+  KOKKOS_FUNCTION void find_tail(const Line& line, const Scratch& scratch) const {
+    const std::int64_t start = start_of_tail(line.cuts, line.span);
+    State state = pass.op.identity();
+    for (std::int64_t begin = start / word_rows * word_rows; begin < line.span.end;
+         begin += Size::rows) {
+      const int skipped = static_cast<int>(greater<std::int64_t>(start - begin, 0));
+      state = pass.op.combine(
+          state, fold_tail(line.tile(begin, scratch.values), skipped, pass.first_row + begin));
+    }
+    line.leave_tail(state, start > line.span.begin ? 0 : -1);
   }
 
   KOKKOS_FUNCTION State fold_tail(const Tile& tile, int skipped, std::int64_t first_row) const {
     if (tile.all_live)
-      return fold_rows(pass.op, tile.values + skipped, tile.rows - skipped, first_row + skipped);
+      return fold_rows(pass.op, tile.values + skipped, tile.rows - skipped, first_row + skipped,
+                       tile.read_ahead);
     State state = pass.op.identity();
     for (int row = skipped; row < tile.rows; ++row)
       if (tile.is_live(row))
@@ -75,9 +79,59 @@ struct ScanLineOnCpu {
     return state;
   }
 
+  /// Plain sums go straight into an array of them, or else are staged.
   template <class Out>
-  KOKKOS_FUNCTION State scan_tile(const Tile& tile, std::int64_t begin, State state,
-                                  Out out) const {
+  KOKKOS_FUNCTION void scan_sums(const Line& line, const Scratch& scratch, State state,
+                                 Out out) const {
+    State* const array = array_of<State>(out);
+    // In place, its cache lines have been fetched anyway.
+    const bool in_place = static_cast<void*>(array) == pass.values.at(line.position).packed();
+    const bool streams = array != nullptr && !in_place && line.streams();
+    const bool direct = array != nullptr && !streams;
+    ArrayWriter writer(streams ? array + line.span.begin : nullptr, streams);
+    alignas(CoreTuning::cache_line) State staged[Size::rows];
+
+    for (std::int64_t begin = line.span.begin; begin < line.span.end; begin += Size::rows) {
+      const Tile tile = line.tile(begin, scratch.values);
+      State* const sums = direct ? array + begin : staged;
+      const int in_words = tile.all_live ? tile.rows / word_rows * word_rows : 0;
+      int written = 0;
+      // In small bursts, so that memory is busy with these while the next rows are summed.
+      const auto write_before = [&](int row) {
+        if (streams && row - written >= CoreTuning::burst_bytes / int{sizeof(State)})
+          written += writer.write_most(sums + written, row - written);
+      };
+      state = step == ScanStep::exclusive
+                  ? scan_words<true>(tile, in_words, state, sums, write_before)
+                  : scan_words<false>(tile, in_words, state, sums, write_before);
+      state = scan_rows(tile, in_words, begin, state,
+                        [sums](const Op& /*op*/, int row, State sum) { sums[row] = sum; });
+      if (streams)
+        writer.write(sums + written, tile.rows - written);
+      else if (!direct)
+        for (int row = 0; row < tile.rows; ++row)
+          out.store(begin + row, pass.op.finish(sums[row]));
+    }
+  }
+
+  template <bool Exclusive, class Progress>
+  KOKKOS_FORCEINLINE_FUNCTION static State scan_words(const Tile& tile, int rows, State state,
+                                                      State* sums, Progress done_before) {
+    const Value* const values = tile.values;
+    const ReadAhead<Value> read_ahead = tile.read_ahead;
+    VectorSum<State> sum(state);
+    for (int row = 0; row < rows; row += word_rows) {
+      read_ahead(values + row);
+      sum.template scan<Exclusive>(values + row, tile.ends[row / word_rows], sums + row);
+      done_before(row);
+    }
+    return sum.tail();
+  }
+
+  /// Calls `store(op, row, state)` for each of a tile's rows from `first` on.
+  template <class Store>
+  KOKKOS_FUNCTION State scan_rows(const Tile& tile, int first, std::int64_t begin, State state,
+                                  Store store) const {
     const Op op = pass.op;
     const bool exclusive = step == ScanStep::exclusive;
     const std::int64_t first_row = pass.first_row + begin;
@@ -86,27 +140,11 @@ struct ScanLineOnCpu {
       const State before = state;
       if (live)
         state = op.combine(state, op.lift(values[row], first_row + row));
-      out.store(begin + row, op.finish(exclusive ? before : state));
+      store(op, row, exclusive ? before : state);
     };
 
-    int first = 0;
-    if constexpr (SumsInVectors<Op>) {
-      VectorSum<Op> sum(state);
-      for (; tile.all_live && first + word_rows <= tile.rows; first += word_rows) {
-        prefetch_after(values + first, word_rows);
-        prefetch_after(out, begin + first, word_rows);
-        State sums[word_rows];
-        if (exclusive)
-          sum.template scan<true>(values + first, tile.ends[first / word_rows], sums);
-        else
-          sum.template scan<false>(values + first, tile.ends[first / word_rows], sums);
-        for (int row = 0; row < word_rows; ++row)
-          out.store(begin + first + row, op.finish(sums[row]));
-      }
-      state = sum.tail();
-    }
     for (; first < tile.rows; first += word_rows) {
-      prefetch_after(values + first, word_rows);
+      tile.read_ahead(values + first);
       const int last = lesser(first + word_rows, tile.rows);
       Word ends = tile.ends[first / word_rows];
       if (tile.all_live && ends == 0) {
@@ -154,7 +192,7 @@ struct ScanBundleOnCpu {
       const std::int64_t start = start_of_tail(pass.cuts, span);
       for_each_row(pass.cuts, start, span.end, [&](std::int64_t row, bool live, bool /*end*/) {
         if (live)
-          bundle.template fold_rows<1>(pass, row, states);
+          bundle.fold_rows(pass, row, 1, span.end, states);
       });
       bundle.leave_tails(pass, span, states, start > span.begin ? 0 : -1);
       return;

@@ -93,6 +93,27 @@ inline constexpr Tuning cpu_tuning{.team_tiles = false,
 template <class Exec>
 inline constexpr Tuning tuning = is_cpu<Exec> ? cpu_tuning : gpu_tuning;
 
+/// How a CPU core uses memory.
+struct CoreTuning {
+  static constexpr int cache_line = 64;
+  static constexpr int page = 4096;          ///< the hardware's prefetcher stops at the end of each
+  static constexpr int pages_at_once = 8;    ///< of one array, that are asked for in turn...
+  static constexpr int turn_bytes = 256;     ///< ...each for this much, at most
+  static constexpr int burst_bytes = 512;    ///< of results, that go to memory together
+  static constexpr int streamed_blocks = 16; ///< in a task that sends the keys of runs to memory
+  /// A call that reads no more bytes than this is likely to find them in the core's own cache.
+  static constexpr std::int64_t within_cache = 1 << 20;
+  /// A call that reads this many bytes pushes its own results out of the caches.
+  static constexpr std::int64_t beyond_caches = 32 << 20;
+
+  static constexpr int rows_together = 8;  ///< of adjacent lines: as many streams from memory...
+  static constexpr int narrow_row = 512;   ///< ...unless rows adjoin, and have no more bytes
+  static constexpr int row_lead = 1024;    ///< bytes, by which each such stream is asked for early
+  static constexpr int carry_rows = 1024;  ///< to each carry, which is a miss to write and to read
+  static constexpr int tasks_each = 4;     ///< bundles are split until each thread has this many...
+  static constexpr int least_columns = 32; ///< ...in multiples of this many lines
+};
+
 /// The greatest power of two up to `limit`, and at least 1.
 KOKKOS_FUNCTION constexpr int power_of_two_within(std::int64_t limit) {
   int power = 1;

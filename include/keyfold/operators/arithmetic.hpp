@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyfold/detail/avx2.hpp>
+#include <keyfold/detail/vectors.hpp>
 #include <keyfold/operator.hpp>
 #include <keyfold/operators/weighted.hpp>
 
