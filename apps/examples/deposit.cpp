@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   const Kokkos::DefaultExecutionSpace exec{};
   constexpr int particles = 100000;
   constexpr int cell_count = 64;
+  constexpr double box = cell_count;
   const Kokkos::RangePolicy<> each_particle(exec, 0, particles);
 
   const Kokkos::View<double*> x("x", particles), v("v", particles), charge("charge", particles);
@@ -20,7 +21,7 @@ int main(int argc, char** argv) {
   const Kokkos::View<int*> cell_of("cell_of", particles);
   Kokkos::parallel_for(
       each_particle, KOKKOS_LAMBDA(int i) {
-        x(i) = cell_count * (i + 0.5) / particles;
+        x(i) = box * (i + 0.5) / particles;
         v(i) = sin(x(i) / 10);
         charge(i) = i % 2 == 0 ? -1 : 2;
       });
@@ -30,7 +31,7 @@ int main(int argc, char** argv) {
     Kokkos::parallel_for(
         each_particle, KOKKOS_LAMBDA(int i) {
           v(i) += 1e-5 * charge(i) * felt(i);
-          x(i) = fmod(x(i) + v(i) + cell_count, cell_count);
+          x(i) = fmod(x(i) + v(i) + box, box);
           cell_of(i) = static_cast<int>(x(i));
         });
     cells.update(exec, cell_of);
