@@ -47,9 +47,16 @@ if(EXISTS /etc/debian_version)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin | mpich")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libtrilinos-kokkos-dev | libkokkos-dev, libopenmpi-dev, \
-libhdf5-openmpi-dev | libhdf5-dev, libtrilinos-kokkos-kernels-dev, libblosc-dev, libdeflate-dev, \
-liblz4-dev, liblzf-dev, libzstd-dev")
+  # Another MPI's launcher would start copies that each take themselves for the only rank.
+  if(MPI_CXX_LIB_NAMES MATCHES mpich)
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS mpich)
+    set(keyfold_mpi_flavour mpich)
+  else()
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
+    set(keyfold_mpi_flavour openmpi)
+  endif()
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libtrilinos-kokkos-dev | libkokkos-dev, \
+lib${keyfold_mpi_flavour}-dev, libhdf5-${keyfold_mpi_flavour}-dev | libhdf5-dev, \
+libtrilinos-kokkos-kernels-dev, libblosc-dev, libdeflate-dev, liblz4-dev, liblzf-dev, libzstd-dev")
 endif()
 include(CPack)
