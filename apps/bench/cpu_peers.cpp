@@ -5,12 +5,16 @@
 #endif
 #ifdef KEYFOLD_BENCH_THREADS
 #include <tbb/global_control.h>
+#include <tbb/task_arena.h>
 #include <thrust/reduce.h>
 #include <thrust/system/omp/execution_policy.h>
 #include <thrust/system/tbb/execution_policy.h>
 #endif
 
+#include <list>
+#include <memory>
 #include <numeric>
+#include <stdexcept>
 
 namespace keyfold::bench {
 namespace {
@@ -28,6 +32,32 @@ void sum_in_memory_order(const T* values, std::size_t length, bool contiguous, T
     for (std::size_t i = 0; i < vectors; ++i)
       sums[i] += values[row * vectors + i];
 }
+
+#ifdef KEYFOLD_BENCH_THREADS
+/// An allocator that keeps Thrust's work space from call to call, as our plans keep theirs.
+class KeptBlocks {
+public:
+  using value_type = char;
+
+  char* allocate(std::size_t bytes) {
+    auto block = std::ranges::find(idle_, bytes, &Block::size);
+    if (block == idle_.end())
+      block = idle_.emplace(idle_.end(), bytes);
+    busy_.splice(busy_.end(), idle_, block);
+    return block->data();
+  }
+
+  void deallocate(char* memory, std::size_t /*bytes*/) {
+    const auto is_it = [memory](const Block& block) { return block.data() == memory; };
+    idle_.splice(idle_.end(), busy_, std::ranges::find_if(busy_, is_it));
+  }
+
+private:
+  using Block = std::vector<char>;
+  std::list<Block> idle_;
+  std::list<Block> busy_;
+};
+#endif
 
 } // namespace
 
@@ -61,16 +91,21 @@ std::vector<NamedCall> CpuPeers<T>::reduce_by_key([[maybe_unused]] const Keys& k
                                                   [[maybe_unused]] const Vector<T>& sums,
                                                   [[maybe_unused]] const Vector<int>& count) {
 #ifdef KEYFOLD_BENCH_THREADS
-  static const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
-                                           Exec().concurrency());
+  const int threads = Exec().concurrency();
+  // TBB keeps to the cores of the main thread, which OpenMP may have bound to one.
+  if (tbb::this_task_arena::max_concurrency() < threads)
+    throw std::runtime_error("TBB would get fewer cores than Kokkos has threads: set "
+                             "OMP_PROC_BIND=false, and no more threads than cores");
+  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   const auto on = [=](auto system) {
-    return [=] {
-      const auto ends = thrust::reduce_by_key(system, keys.data(), keys.data() + keys.size(),
-                                              values.data(), run_keys.data(), sums.data());
+    return [=, blocks = std::make_shared<KeptBlocks>()] {
+      const auto ends =
+          thrust::reduce_by_key(system(*blocks), keys.data(), keys.data() + keys.size(),
+                                values.data(), run_keys.data(), sums.data());
       count(0) = static_cast<int>(ends.second - sums.data());
     };
   };
-  if (Exec().concurrency() > 1)
+  if (threads > 1)
     return {{"OpenMP", on(thrust::omp::par)}, {"TBB", on(thrust::tbb::par)}};
 #endif
   return {};
