@@ -1,4 +1,4 @@
-// What a CPU core does only for large inputs, or only with another instruction set than this one's.
+// What a CPU core does only for some sizes, or only with another instruction set than this one's.
 
 #include "support/operators.hpp"
 #include "support/plans.hpp"
@@ -76,6 +76,26 @@ TEST(BeyondTheCaches, KeysSumsAndScansAreRight) {
       same(to_vector(scanned), oracle::scan(op, numbers, grid, oracle::shared(runs), true)));
 }
 
+TEST(ManySums, AreRightForEachShortLengthAndNarrowWidth) {
+  using Matrix = Kokkos::View<const float**, Kokkos::LayoutRight>;
+  Random random(seed_of_trial(0));
+  for (Index width = 1; width <= 140 && !HasFailure(); ++width) {
+    const oracle::Grid shape{{random.between(20, 200), width}};
+    const auto numbers = draw_values<SumCase<float>>(random, shape.items());
+    const auto values = misaligned(numbers, random.between(0, 15));
+    for (const int axis : {0, 1}) {
+      SCOPED_TRACE(testing::Message() << "width " << width << ", axis " << axis);
+      const oracle::Grid grid{shape.extents, axis};
+      const auto sums = misaligned(std::vector<float>(grid.lines()), 1);
+      kf::reduce_many(Exec{}, Matrix(values.data(), shape.length(), width), sums, kf::Sum{},
+                      {.axis = axis});
+      const oracle::Groups whole{{0, grid.length()}};
+      EXPECT_TRUE(same(to_vector(sums), oracle::reduce(bound_op<SumCase<float>>(), numbers, grid,
+                                                       oracle::shared(whole), 1)));
+    }
+  }
+}
+
 #ifdef KEYFOLD_AVX2
 
 template <class T>
@@ -123,6 +143,10 @@ void check_avx2(int seed) {
   EXPECT_TRUE(same(inclusive, oracle::scan(op, values, grid, groups, false)));
   EXPECT_TRUE(same(exclusive, oracle::scan(op, values, grid, groups, true)));
   EXPECT_TRUE(same({picked.data(), next_picked}, last_values));
+
+  for (std::size_t run = 0; run < runs.size(); ++run)
+    EXPECT_EQ(sums[run], (kf::detail::sum_of_rows<T, kf::detail::Avx2<T>>(
+                             values.data(), runs[run].begin, runs[run].end, rows)));
 
   const int count = random.between(1, word_rows - 1);
   const auto loaded = kf::detail::Avx2<double>::load_first(values.data(), count);

@@ -128,6 +128,7 @@ struct CpuTile {
   int rows;
   int pieces = 0;
   bool all_live = true;
+  bool is_regular; ///< its pieces are all of one length
   Word ends[words];
   Word live[words]; ///< not filled if all are
 
@@ -135,7 +136,9 @@ struct CpuTile {
   template <class Line>
   KOKKOS_FORCEINLINE_FUNCTION CpuTile(const Line& line, const Cuts& cuts, std::int64_t begin,
                                       std::int64_t end, ReadAhead<Value> in_array, Value* buffer)
-      : values(buffer), rows(static_cast<int>(lesser<std::int64_t>(end - begin, Rows))) {
+      : values(buffer),
+        rows(static_cast<int>(lesser<std::int64_t>(end - begin, Rows))),
+        is_regular(cuts.ends == nullptr) {
     const int used = static_cast<int>(divide_up(rows, word_rows));
     const bool inside = begin + rows <= cuts.flagged_rows && rows == Rows;
     if (cuts.ends != nullptr && inside) {
@@ -169,6 +172,24 @@ struct CpuTile {
       const std::int64_t readable = lesser<std::int64_t>(rows, cuts.live_rows - begin);
       for (int row = 0; row < readable; ++row)
         buffer[row] = line.load(begin + row);
+    }
+  }
+
+  /// Calls `visit(begin, end)` for each piece that ends here, and then for the tail.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_piece(Visit visit) const {
+    int word = 0;
+    Word flags = ends[0];
+    for (int piece = 0, begin = 0; piece <= pieces; ++piece) {
+      int end = rows;
+      if (piece < pieces) {
+        while (flags == 0)
+          flags = ends[++word % words]; // never wraps, but g++ cannot tell
+        end = word * word_rows + first_set(flags) + 1;
+        flags &= flags - 1;
+      }
+      visit(begin, end);
+      begin = end;
     }
   }
 

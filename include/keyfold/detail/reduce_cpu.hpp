@@ -142,6 +142,17 @@ struct ReduceLineOnCpu {
     const Value* const values = tile.values;
     const ReadAhead<Value> read_ahead = tile.read_ahead;
     const int rows = tile.rows;
+    // Between pieces of one length the branches are foreseen, so each is worth a loop of its own.
+    if (tile.is_regular && tile.pieces * CoreTuning::least_regular <= rows &&
+        tile.pieces * CoreTuning::most_regular >= rows) {
+      int asked = 0;
+      tile.for_each_piece([&](int begin, int end) {
+        for (; asked < end; asked += word_rows)
+          read_ahead(values + asked);
+        *staged++ = sum_of_rows<State>(values, begin, end, rows);
+      });
+      return;
+    }
     VectorSum<State> sum(op.identity());
     if (tile.pieces * word_rows >= rows) { // too many to guess which words have none
       for (int row = 0; row < rows; row += word_rows) {
@@ -165,20 +176,10 @@ struct ReduceLineOnCpu {
 
   KOKKOS_FUNCTION static void fold_long_pieces(const Op& op, const Tile& tile,
                                                std::int64_t first_row, State* staged) {
-    int word = 0;
-    Word ends = tile.ends[0];
-    for (int piece = 0, begin = 0; piece <= tile.pieces; ++piece) {
-      int end = tile.rows;
-      if (piece < tile.pieces) {
-        while (ends == 0)
-          ends = tile.ends[++word % Tile::words]; // never wraps, but g++ cannot tell
-        end = word * word_rows + first_set(ends) + 1;
-        ends &= ends - 1;
-      }
-      staged[piece] =
+    tile.for_each_piece([&](int begin, int end) {
+      *staged++ =
           fold_rows(op, tile.values + begin, end - begin, first_row + begin, tile.read_ahead);
-      begin = end;
-    }
+    });
   }
 
   KOKKOS_FUNCTION static void fold_single_rows(const Op& op, const Tile& tile,
@@ -262,16 +263,19 @@ struct ReduceBundleOnCpu {
 
     const std::int64_t first_piece = pass.cuts.pieces_before(span.begin);
     std::int64_t piece = first_piece;
-    int waiting = 0; // live rows, which are folded several at a time
-    for_each_row(pass.cuts, span.begin, span.end, [&](std::int64_t row, bool live, bool end) {
-      waiting += live ? 1 : 0;
-      if (waiting == CoreTuning::rows_together ||
-          (waiting > 0 && (end || row + 1 == span.end || row + 1 == pass.cuts.live_rows))) {
-        bundle.fold_rows(pass, row + 1 - waiting, waiting, span.end, states);
-        waiting = 0;
-      }
-      if (!end)
-        return;
+    for (std::int64_t row = span.begin; row < span.end;) {
+      // A few rows that are all live or all not, of which only the last may be an end.
+      const Word live = pass.cuts.live_from(row);
+      const Word ends = pass.cuts.ends_from(row);
+      const int rows = static_cast<int>(lesser<std::int64_t>(
+          lesser(span.end - row, word_rows - row % word_rows),
+          lesser(first_set(is_set(live, 0) ? ~live : live),
+                 lesser(first_set(ends) + 1, int{CoreTuning::rows_together}))));
+      if (is_set(live, 0))
+        bundle.fold_rows(pass, row, rows, span.end, states);
+      row += rows;
+      if (!is_set(ends, rows - 1))
+        continue;
       const bool into_carry = pass.carries != nullptr && piece == first_piece;
       const auto output = pass.output;
       for (int column = 0; column < bundle.columns; ++column) {
@@ -282,7 +286,7 @@ struct ReduceBundleOnCpu {
         states[column] = op.identity();
       }
       ++piece;
-    });
+    }
     if (pass.carries != nullptr)
       bundle.leave_tails(pass, span, states, piece > first_piece ? first_piece : -1);
   }

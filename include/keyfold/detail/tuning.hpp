@@ -93,7 +93,7 @@ inline constexpr Tuning cpu_tuning{.team_tiles = false,
 template <class Exec>
 inline constexpr Tuning tuning = is_cpu<Exec> ? cpu_tuning : gpu_tuning;
 
-/// How a CPU core uses memory.
+/// How a CPU core uses memory and vectors.
 struct CoreTuning {
   static constexpr int cache_line = 64;
   static constexpr int page = 4096;          ///< the hardware's prefetcher stops at the end of each
@@ -104,7 +104,7 @@ struct CoreTuning {
   /// A call that reads no more bytes than this is likely to find them in the core's own cache.
   static constexpr std::int64_t within_cache = 1 << 20;
   /// A call that reads this many bytes pushes its own results out of the caches.
-  static constexpr std::int64_t beyond_caches = 32 << 20;
+  static constexpr std::int64_t beyond_caches = 16 << 20;
 
   static constexpr int rows_together = 8;  ///< of adjacent lines: as many streams from memory...
   static constexpr int narrow_row = 512;   ///< ...unless rows adjoin, and have no more bytes
@@ -112,6 +112,9 @@ struct CoreTuning {
   static constexpr int carry_rows = 1024;  ///< to each carry, which is a miss to write and to read
   static constexpr int tasks_each = 4;     ///< bundles are split until each thread has this many...
   static constexpr int least_columns = 32; ///< ...in multiples of this many lines
+
+  static constexpr int least_regular = 16; ///< equal pieces from this length...
+  static constexpr int most_regular = 128; ///< ...to this are summed one by one
 };
 
 /// The greatest power of two up to `limit`, and at least 1.

@@ -27,6 +27,20 @@ KOKKOS_FORCEINLINE_FUNCTION T* append_flagged(const T* items, Word flags, T* out
   return out;
 }
 
+/// The sum of the rows from `begin` to `end`. It may read any of the first `rows`, a word or more.
+template <class State, class Vectors = WidestVectors<State>, class Value>
+KOKKOS_FORCEINLINE_FUNCTION State sum_of_rows(const Value* values, int begin, int end, int rows) {
+  typename Vectors::Vector sums{};
+  for (; begin + Vectors::lanes <= end; begin += Vectors::lanes)
+    sums += Vectors::load(values + begin);
+  if (begin < end) {
+    const int first = lesser(begin, rows - Vectors::lanes);
+    sums += Vectors::between(Vectors::load(values + first), begin - first, end - first,
+                             Vectors::each_lane);
+  }
+  return static_cast<State>(Vectors::total(sums)[0]);
+}
+
 /// A running sum that takes a word of rows at a time, and starts again after each end.
 template <class State, class Vectors = WidestVectors<State>>
 class VectorSum {

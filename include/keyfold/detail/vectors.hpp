@@ -74,6 +74,14 @@ struct VectorOf {
     return __builtin_shufflevector(items, items, Own | (lanes - 1)...);
   }
 
+  /// Sets the lanes outside a range to 0.
+  template <int... Own>
+  KOKKOS_FORCEINLINE_FUNCTION static Vector between(Vector items, int begin, int end,
+                                                    Each<Own...> /*lanes*/) {
+    const typename VectorOf<Bits, Bytes>::Vector numbers{Own...};
+    return numbers - Bits(begin) < Bits(end - begin) ? items : Vector{};
+  }
+
   /// All lanes combined, in each of them.
   template <int Distance = lanes / 2, class Combine = std::plus<>>
   KOKKOS_FORCEINLINE_FUNCTION static Vector total(Vector items, Combine combine = {}) {
