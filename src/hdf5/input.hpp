@@ -21,7 +21,7 @@ struct Request {
   std::vector<std::string> files;  ///< The parts, in the order in which they are joined.
   std::vector<SourceName> sources; ///< All that the job reads: a part must hold all or none.
   bool raw = false;                ///< Leave CF attributes undecoded.
-  int threads = 1;                 ///< For decoding chunks.
+  int threads = 1;                 ///< For decoding chunks, and for long reads.
   /// Room for decoded chunks that a later read will want, shared by all sources. Each source may
   /// hold one chunk beyond it.
   std::int64_t cache_bytes = std::int64_t{64} << 20;

@@ -58,6 +58,18 @@ TEST_F(Refusals, AFileCutShortBeforeOrAfterOpening) {
   }
 }
 
+TEST_F(Refusals, AFileCutShortUnderAReadThatThreadsShare) {
+  constexpr std::int64_t rows = 300007;
+  put(create_file("a.h5"), "v", counting(rows));
+  Request request = request_for({}, {"a.h5:/v"});
+  request.threads = 3;
+  const Source source = Input(request).open_vector(0);
+  const Box box{{5}, {rows - 5}};
+  EXPECT_TRUE(read_box<std::int64_t>(source, box) == counting(rows - 5, 5));
+  std::filesystem::resize_file("a.h5", 700000);
+  EXPECT_THAT(error_of([&] { read_box<std::int64_t>(source, box); }), HasSubstr("truncated"));
+}
+
 // It would otherwise read as a long tail of fill values.
 TEST_F(Refusals, AShapeThatCorruptionHasEnlarged) {
   {

@@ -175,7 +175,8 @@ std::int64_t Reader::read(const Box& box, Scalar as, void* values, std::uint8_t*
       field_->string_format().is_variable() ? 512 : field_->value_bytes();
   std::int64_t total = 0;
   for_each_slab(
-      box, storage_->slab_bytes() / bytes_each / excess, [&](const Box& slab, std::int64_t before) {
+      box, storage_->slab_bytes(work.threads) / bytes_each / excess,
+      [&](const Box& slab, std::int64_t before) {
         std::uint8_t* const marks = decoding_.marks_missing ? missing + before : nullptr;
         if (as == Scalar::string)
           total += read_strings(slab, static_cast<std::string*>(values) + before, marks, work);

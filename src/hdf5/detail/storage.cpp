@@ -3,6 +3,7 @@
 #include "hdf5/detail/boxes.hpp"
 #include "hdf5/detail/filters.hpp"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -44,7 +45,7 @@ public:
     const std::int64_t first = address_ + offset_of(box.start, strides_);
     const std::int64_t wanted = records * dataset_->record_bytes;
     if (runs == 1 && field.is_whole_record())
-      return dataset_->file.read(first, wanted, packed);
+      return read_on_threads(first, wanted, packed, work.threads);
 
     // Reading over a short gap is cheaper than another system call.
     constexpr std::int64_t short_gap = 4096;
@@ -61,9 +62,34 @@ public:
     });
   }
 
-  std::int64_t slab_bytes() const override { return cached_bytes; }
+  std::int64_t slab_bytes(int threads) const override {
+    return std::min(threads * cached_bytes, Storage::slab_bytes(threads));
+  }
 
 private:
+  // One thread copies from the page cache far more slowly than a GPU or a team can reduce.
+  void read_on_threads(std::int64_t first, std::int64_t bytes, std::byte* output,
+                       int threads) const {
+    const std::int64_t parts = std::min<std::int64_t>(threads, (bytes - 1) / cached_bytes + 1);
+    if (parts < 2)
+      return dataset_->file.read(first, bytes, output);
+    std::vector<std::exception_ptr> errors(parts);
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(threads)
+#endif
+    for (std::int64_t part = 0; part < parts; ++part) {
+      const std::int64_t begin = bytes * part / parts;
+      try {
+        dataset_->file.read(first + begin, bytes * (part + 1) / parts - begin, output + begin);
+      } catch (...) {
+        errors[part] = std::current_exception();
+      }
+    }
+    for (const std::exception_ptr& error : errors)
+      if (error)
+        std::rethrow_exception(error);
+  }
+
   std::shared_ptr<Dataset> dataset_;
   std::int64_t address_;
   Shape strides_;

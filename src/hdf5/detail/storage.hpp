@@ -16,7 +16,7 @@ public:
   virtual void verify(std::vector<std::string>& /*files*/) {}
 
   /// The size of read that suits it, when the values must pass through a buffer.
-  virtual std::int64_t slab_bytes() const { return std::int64_t{8} << 20; }
+  virtual std::int64_t slab_bytes(int /*threads*/) const { return std::int64_t{8} << 20; }
 };
 
 /// `depth` counts the virtual datasets through which this one was reached.
