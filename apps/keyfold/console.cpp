@@ -58,8 +58,8 @@ std::string why_left_out(const job::Census& census) {
   return text;
 }
 
-std::string size_of_file(const std::string& path, const job::Summary& summary) {
-  return path + " (" + format_bytes(static_cast<double>(summary.bytes_written)) + ")";
+std::string file_with_bytes(const std::string& path, const job::Summary& summary) {
+  return path + " (" + format_bytes(static_cast<double>(summary.bytes_written)) + " of data)";
 }
 
 } // namespace
@@ -128,7 +128,7 @@ void Console::summarise(const job::Options& options, const job::Summary& summary
   text += " on " + counted(ranks, "rank") + ", in " + format_duration(summary.seconds) + "; read " +
           format_bytes(static_cast<double>(summary.bytes_read));
   if (!options.output.path.empty())
-    text += ", wrote " + size_of_file(options.output.path, summary);
+    text += ", wrote " + file_with_bytes(options.output.path, summary);
   print(text);
 
   if (summary.rows_in_no_group > 0)
@@ -137,8 +137,8 @@ void Console::summarise(const job::Options& options, const job::Summary& summary
 
 void Console::summarise_generated(const std::string& path, const job::Summary& summary) {
   if (speaks_ && !quiet_)
-    print("wrote " + counted(summary.rows, "row") + " to " + size_of_file(path, summary) + " in " +
-          format_duration(summary.seconds));
+    print("wrote " + counted(summary.rows, "row") + " to " + file_with_bytes(path, summary) +
+          " in " + format_duration(summary.seconds));
 }
 
 } // namespace keyfold::command

@@ -99,6 +99,9 @@ struct Box {
   Shape count;
 };
 
+/// The box of all that a shape holds.
+inline Box whole(const Shape& shape) { return {Shape(shape.size(), 0), shape}; }
+
 struct Attribute {
   std::string name;
   std::variant<std::string, std::vector<std::string>, std::int64_t, double, std::vector<double>>

@@ -56,8 +56,6 @@ Range split(std::int64_t total, std::int64_t part, std::int64_t parts) {
   return {edge(part), edge(part + 1)};
 }
 
-Box whole(const Shape& shape) { return {Shape(shape.size(), 0), shape}; }
-
 Layout::Layout(Shape shape, std::vector<int> row_axes, int leading_axes)
     : shape_(std::move(shape)), row_axes_(std::move(row_axes)), row_strides_(row_axes_.size(), 1) {
   for (int axis = 0; axis < std::ssize(shape_); ++axis)

@@ -14,6 +14,7 @@ namespace keyfold::job {
 
 using hdf5::Box;
 using hdf5::Shape;
+using hdf5::whole;
 
 struct Range {
   std::int64_t begin = 0;
@@ -24,9 +25,6 @@ struct Range {
 
 /// One of `parts` ranges that split 0..total evenly.
 Range split(std::int64_t total, std::int64_t part, std::int64_t parts);
-
-/// The box of all that a shape holds.
-Box whole(const Shape& shape);
 
 class Layout {
 public:

@@ -10,8 +10,6 @@
 
 namespace keyfold::hdf5 {
 
-inline Box whole(const Shape& shape) { return {Shape(shape.size(), 0), shape}; }
-
 /// Throws InvalidArgument unless the box lies within the shape.
 void require_inside(const Box& box, const Shape& shape);
 
