@@ -59,8 +59,9 @@ auto reduce_by_key(const Exec& exec, const Keys& keys, const Values& values, con
   const auto results = detail::allocate_reduced<Op>(exec, input, grouping.groups);
   detail::gather_first_rows(exec, grouping.cuts, grouping.rows, key.lines, grouping.groups,
                             run_keys.data());
-  detail::reduce_groups(
-      exec, detail::prepare_reduce(input, grouping, grouping.groups, results, op, false), grouping);
+  auto pass = detail::prepare_reduce(input, grouping, grouping.groups, results, op, false);
+  pass.output.fresh = true;
+  detail::reduce_groups(exec, pass, grouping);
   return Keyed<KeysView, std::remove_const_t<decltype(results)>>{run_keys, results};
 }
 

@@ -97,7 +97,7 @@ struct SeekFirstRows {
 /// Copies the item of row 0, and of each row below `rows` that follows an end: `count` in all.
 template <class Exec, class Source, class Item>
 void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Source& source,
-                       std::int64_t count, Item* out) {
+                       std::int64_t count, Item* out, [[maybe_unused]] bool fresh = true) {
   if (count <= rows / tuning<Exec>.long_run)
     return launch_range("keyfold::runs::seek", exec, count,
                         SeekFirstRows<Source, Item>{cuts, source, out});
@@ -106,7 +106,7 @@ void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Sou
     launch_teams("keyfold::runs::gather", exec, divide_up(rows, block_rows),
                  GatherFirstRows<Exec, Source, Item>{cuts, source, out});
   } else {
-    const GatherFirstRowsOnCpu<Source, Item> kernel{cuts, source, out};
+    const GatherFirstRowsOnCpu<Source, Item> kernel{cuts, source, out, fresh};
     launch_teams("keyfold::runs::gather", exec, kernel.tasks(), kernel);
   }
 }
@@ -134,7 +134,8 @@ Grouping group_and_gather_runs(const Exec& exec, const Keys& keys, std::int64_t 
   }
   auto* const first_keys = room_for(grouping.groups);
   if (!in_turn || grouping.groups > std::ssize(room))
-    gather_first_rows(exec, grouping.cuts, rows, keys, grouping.groups, first_keys);
+    gather_first_rows(exec, grouping.cuts, rows, keys, grouping.groups, first_keys,
+                      first_keys != room.data());
   return grouping;
 }
 

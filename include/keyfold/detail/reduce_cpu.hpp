@@ -94,7 +94,8 @@ struct ReduceLineOnCpu {
     const std::int64_t first_piece = line.cuts.pieces_before(line.span.begin);
     // That piece may have begun in an earlier span, so its state goes into the carry.
     const std::int64_t first_whole = first_piece + (pass.carries != nullptr ? 1 : 0);
-    Results<Op, std::remove_const_t<decltype(sink)>> results(sink, first_whole, line.streams());
+    Results<Op, std::remove_const_t<decltype(sink)>> results(sink, first_whole,
+                                                             line.streams() && !sink.fresh);
 
     std::int64_t piece = first_piece;
     State tail = op.identity();

@@ -93,9 +93,12 @@ struct GatherFirstRowsOnCpu {
   Cuts cuts; ///< with no end on the last row that may be read
   Source source;
   Item* out;
+  bool fresh = false; ///< as for a Sink
 
   /// Streamed results cost a wait at the end of each task, so those tasks are longer.
-  KOKKOS_FUNCTION bool streams() const { return is_beyond_caches<Item>(cuts.flagged_rows + 1); }
+  KOKKOS_FUNCTION bool streams() const {
+    return !fresh && is_beyond_caches<Item>(cuts.flagged_rows + 1);
+  }
   KOKKOS_FUNCTION int blocks_each() const { return streams() ? CoreTuning::streamed_blocks : 1; }
   std::int64_t tasks() const {
     return divide_up(cuts.flagged_rows + 1, blocks_each() * block_rows);

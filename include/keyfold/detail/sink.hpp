@@ -11,9 +11,11 @@ struct Sink {
   const std::int64_t* slots = nullptr; ///< see Grouping
   int foreign = 0;                     ///< 1 if the first group is another rank's, and has no place
   bool accumulate = false;
+  bool fresh =
+      false; ///< `out` has just been allocated, so a CPU will fault its pages into the cache
 
   KOKKOS_FORCEINLINE_FUNCTION auto at(const Position& position) const {
-    return Sink<decltype(out.at(position))>{out.at(position), slots, foreign, accumulate};
+    return Sink<decltype(out.at(position))>{out.at(position), slots, foreign, accumulate, fresh};
   }
 
   /// Whether the state of a piece simply becomes the result of that number.
