@@ -52,6 +52,20 @@ protected:
 
 using WritingDeathTest = Writing; // Runs first, before there are threads.
 
+TEST_F(Writing, EnoughToBeSyncedInTheBackground) {
+  const Integers values = counting(3 << 20);
+  put_older_output();
+  {
+    OutputFile abandoned("out.h5", {}, true);
+    const Shape shape{std::ssize(values)};
+    const Placement placement = lay_out_doubles(abandoned, shape);
+    BoxWriter(abandoned.temporary_path(), "out.h5").write(placement, whole(shape), values.data());
+  }
+  expect_only_older_output();
+  write_one({Scalar::int64}, values);
+  EXPECT_TRUE(read_all<std::int64_t>("out.h5:/v") == values);
+}
+
 TEST_F(Writing, SeveralWritersFillTheirOwnBoxes) {
   const Shape shape{5, 6, 7};
   const Strings inputs(5000, "a part's name");
