@@ -23,8 +23,8 @@ struct Job {
   std::optional<Box> wanted;         // Nothing for a chunk that is read ahead.
   std::span<const std::byte> stored; // Empty if the chunk needs no decoding.
   std::uint32_t skipped_filters = 0;
-  std::byte* chunk = nullptr; // In `buffer`, or else in place in the target.
-  Buffer buffer;
+  std::byte* chunk = nullptr; // In `held`, or else in place in the target.
+  DecodedChunk held;
   std::exception_ptr error;
 
   template <class Step>
@@ -71,8 +71,9 @@ public:
     do {
       const Box chunk = box_of(index);
       const Box wanted = *intersect(chunk, box);
-      if (const std::byte* cached = work.chunks.use(key_of(chunk), finishes(wanted, chunk, field)))
-        deliver(cached, chunk, wanted, target);
+      if (const DecodedChunk* cached =
+              work.chunks.use(key_of(chunk), finishes(wanted, chunk, field)))
+        deliver(*cached, chunk, wanted, target);
       else
         misses.push_back(index);
     } while (advance(index, touched));
@@ -121,11 +122,25 @@ private:
     return field.is_whole_record();
   }
 
-  void deliver(const std::byte* records, const Box& chunk, const Box& wanted,
+  // Undoing the shuffle on the way to each target spares a copy of the chunk. It takes a vector of
+  // plain numbers, any part of which is a stretch of whole records.
+  bool can_stay_shuffled() const {
+    const H5T_class_t kind = H5Tget_class(dataset_->type);
+    return we_decode_ && dataset_->shape.size() == 1 &&
+           (kind == H5T_INTEGER || kind == H5T_FLOAT) && filters_[0].id == filter_id::shuffle &&
+           !filters_[0].parameters.empty() && filters_[0].parameters[0] == dataset_->record_bytes;
+  }
+
+  void deliver(const DecodedChunk& held, const Box& chunk, const Box& wanted,
                const Target& target) const {
-    target.field.gather(records + offset_within(wanted, chunk, record_strides_), record_strides_,
-                        target.packed + offset_within(wanted, target.box, target.strides),
-                        target.strides, wanted.count);
+    const std::byte* const bytes = held.buffer.data();
+    std::byte* const packed = target.packed + offset_within(wanted, target.box, target.strides);
+    if (held.shuffled)
+      unshuffle_items(bytes + (wanted.start[0] - chunk.start[0]), chunk.count[0], packed,
+                      wanted.count[0], dataset_->record_bytes);
+    else
+      target.field.gather(bytes + offset_within(wanted, chunk, record_strides_), record_strides_,
+                          packed, target.strides, wanted.count);
   }
 
   // Enough chunks to be worth waking each thread for, as far as the cache's budget goes.
@@ -173,8 +188,8 @@ private:
           run_length(job.box.count, target.box.count) == element_count(job.box.count)) {
         job.chunk = target.packed + offset_within(job.box, target.box, target.strides);
       } else {
-        job.buffer = work.chunks.recycle();
-        job.chunk = job.buffer.reserve(dataset_->chunk_bytes);
+        job.held.buffer = work.chunks.recycle();
+        job.chunk = job.held.buffer.reserve(dataset_->chunk_bytes);
       }
       job.attempt([&] { fetch(job, work.stored_chunks[i], work); });
     }
@@ -187,8 +202,8 @@ private:
           dataset_->file.require_intact();
           std::rethrow_exception(job.error);
         });
-      if (!job.error && job.buffer.data() != nullptr)
-        work.chunks.keep(key_of(job.box), std::move(job.buffer), dataset_->chunk_bytes,
+      if (!job.error && job.held.buffer.data() != nullptr)
+        work.chunks.keep(key_of(job.box), std::move(job.held), dataset_->chunk_bytes,
                          job.wanted && finishes(*job.wanted, job.box, target.field));
     }
   }
@@ -216,6 +231,11 @@ private:
           "read it");
 #endif
     job.stored = {stored, static_cast<std::size_t>(bytes)};
+    if (job.held.buffer.data() != nullptr && (job.skipped_filters & 1) == 0 &&
+        can_stay_shuffled()) {
+      job.held.shuffled = true;
+      job.skipped_filters |= 1;
+    }
   }
 
   void decode(std::vector<Job>& jobs, const Target& target, Workspace& work) const {
@@ -233,8 +253,8 @@ private:
             work.decoders[thread].decode(
                 filters_, job.skipped_filters, job.stored,
                 {job.chunk, static_cast<std::size_t>(dataset_->chunk_bytes)});
-          if (job.wanted && job.buffer.data() != nullptr)
-            deliver(job.chunk, job.box, *job.wanted, target);
+          if (job.wanted && job.held.buffer.data() != nullptr)
+            deliver(job.held, job.box, *job.wanted, target);
         });
       }
     }

@@ -31,20 +31,20 @@ Written copy(Bytes input, Room output) {
 
 // With a fixed width, compilers turn this into vector interleaves.
 template <std::size_t width>
-void interleave(const std::byte* __restrict planes, std::byte* __restrict items,
-                std::size_t count) {
+void interleave(const std::byte* __restrict planes, std::size_t plane_bytes,
+                std::byte* __restrict items, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i)
     for (std::size_t b = 0; b < width; ++b)
-      items[i * width + b] = planes[b * count + i];
+      items[i * width + b] = planes[b * plane_bytes + i];
 }
 
-void interleave(const std::byte* __restrict planes, std::byte* __restrict items, std::size_t count,
-                std::size_t width) {
+void interleave(const std::byte* __restrict planes, std::size_t plane_bytes,
+                std::byte* __restrict items, std::size_t count, std::size_t width) {
   constexpr std::size_t block = 128; // Items that stay in cache while their planes arrive.
   for (std::size_t first = 0; first < count; first += block)
     for (std::size_t b = 0; b < width; ++b)
       for (std::size_t i = first; i < std::min(first + block, count); ++i)
-        items[i * width + b] = planes[b * count + i];
+        items[i * width + b] = planes[b * plane_bytes + i];
 }
 
 Written unshuffle(const Filter& filter, Bytes input, Room output) {
@@ -54,14 +54,7 @@ Written unshuffle(const Filter& filter, Bytes input, Room output) {
     return std::nullopt;
   const std::size_t width = filter.parameters[0];
   const std::size_t count = width == 1 ? 0 : input.size() / width;
-  if (width == 2)
-    interleave<2>(input.data(), output.data(), count);
-  else if (width == 4)
-    interleave<4>(input.data(), output.data(), count);
-  else if (width == 8)
-    interleave<8>(input.data(), output.data(), count);
-  else
-    interleave(input.data(), output.data(), count, width);
+  unshuffle_items(input.data(), count, output.data(), count, width);
   copy(input.subspan(count * width), output.subspan(count * width));
   return input.size();
 }
@@ -229,6 +222,18 @@ Codec find_codec(int id) {
 }
 
 } // namespace
+
+void unshuffle_items(const std::byte* planes, std::size_t plane_bytes, std::byte* items,
+                     std::size_t count, std::size_t width) {
+  if (width == 2)
+    interleave<2>(planes, plane_bytes, items, count);
+  else if (width == 4)
+    interleave<4>(planes, plane_bytes, items, count);
+  else if (width == 8)
+    interleave<8>(planes, plane_bytes, items, count);
+  else
+    interleave(planes, plane_bytes, items, count, width);
+}
 
 bool has_codec(int id) { return find_codec(id) != nullptr; }
 

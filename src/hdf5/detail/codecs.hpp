@@ -30,6 +30,11 @@ bool has_codec(int id);
 std::optional<std::size_t> undo_filter(const Filter& filter, std::span<const std::byte> input,
                                        std::span<std::byte> output);
 
+/// Makes `count` items of `width` bytes from as many planes, each of which has one byte of every
+/// item.
+void unshuffle_items(const std::byte* planes, std::size_t plane_bytes, std::byte* items,
+                     std::size_t count, std::size_t width);
+
 /// Undoes a pipeline of filters, in work space that it keeps from chunk to chunk.
 class ChunkDecoder {
 public:

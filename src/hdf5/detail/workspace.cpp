@@ -11,13 +11,13 @@ std::size_t ChunkCache::number_of(const std::string& dataset) {
   return datasets_.try_emplace(dataset, datasets_.size()).first->second;
 }
 
-const std::byte* ChunkCache::use(const Key& key, bool finished) {
+const DecodedChunk* ChunkCache::use(const Key& key, bool finished) {
   const auto found = index_.find(key);
   if (found == index_.end())
     return nullptr;
   found->second->finished = finished;
   entries_.splice(finished ? entries_.begin() : entries_.end(), entries_, found->second);
-  return found->second->chunk.data();
+  return &found->second->chunk;
 }
 
 void ChunkCache::make_room(std::size_t chunks, std::int64_t bytes_each) {
@@ -26,7 +26,7 @@ void ChunkCache::make_room(std::size_t chunks, std::int64_t bytes_each) {
     Entry& oldest = entries_.front();
     held_ -= oldest.bytes + bookkeeping_bytes;
     if (spares_.size() < chunks && oldest.bytes == bytes_each)
-      spares_.push_back(std::move(oldest.chunk));
+      spares_.push_back(std::move(oldest.chunk.buffer));
     index_.erase(oldest.key);
     entries_.pop_front();
   }
@@ -40,7 +40,7 @@ Buffer ChunkCache::recycle() {
   return spare;
 }
 
-void ChunkCache::keep(const Key& key, Buffer chunk, std::int64_t bytes, bool finished) {
+void ChunkCache::keep(const Key& key, DecodedChunk chunk, std::int64_t bytes, bool finished) {
   held_ += bytes + bookkeeping_bytes;
   index_[key] = entries_.insert(finished ? entries_.begin() : entries_.end(),
                                 {key, std::move(chunk), bytes, finished});

@@ -11,6 +11,12 @@
 
 namespace keyfold::hdf5 {
 
+/// A chunk whose filters are undone, but perhaps for the shuffle.
+struct DecodedChunk {
+  Buffer buffer;
+  bool shuffled = false;
+};
+
 /// Decoded chunks that a later read may want, so that each is inflated once in a pass.
 class ChunkCache {
 public:
@@ -25,7 +31,7 @@ public:
   bool holds(const Key& key) const { return index_.contains(key); }
 
   /// The chunk, or null. A chunk that is `finished` with gives up its memory at the next miss.
-  const std::byte* use(const Key& key, bool finished);
+  const DecodedChunk* use(const Key& key, bool finished);
 
   /// Evicts until that many more chunks fit in the budget, or nothing is left.
   void make_room(std::size_t chunks, std::int64_t bytes_each);
@@ -33,12 +39,12 @@ public:
   /// An evicted chunk's buffer, which is still in the processor's cache, or else a new one.
   Buffer recycle();
 
-  void keep(const Key& key, Buffer chunk, std::int64_t bytes, bool finished);
+  void keep(const Key& key, DecodedChunk chunk, std::int64_t bytes, bool finished);
 
 private:
   struct Entry {
     Key key;
-    Buffer chunk;
+    DecodedChunk chunk;
     std::int64_t bytes;
     bool finished;
   };
