@@ -1,4 +1,4 @@
-set(kernel_tests groups.cpp plans.cpp properties.cpp user_operators.cpp)
+set(kernel_tests groups.cpp plans.cpp properties.cpp tiles.cpp user_operators.cpp)
 
 keyfold_test_program(test_core SOURCES ${kernel_tests} contracts.cpp cpu.cpp group_contracts.cpp
                      guest.cpp operators.cpp types.cpp LIBRARIES test_main)

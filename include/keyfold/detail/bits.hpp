@@ -42,6 +42,18 @@ KOKKOS_FORCEINLINE_FUNCTION int first_set(Word word) {
 #endif
 }
 
+/// The bits above the highest that is set.
+KOKKOS_FORCEINLINE_FUNCTION Word above_all(Word word) {
+#if KOKKOS_VERSION >= 40100
+  const int zeros = Kokkos::Experimental::countl_zero_builtin(word);
+#elif defined(__CUDA_ARCH__)
+  const int zeros = __clz(word);
+#else
+  const int zeros = std::countl_zero(word);
+#endif
+  return ~static_cast<Word>(std::uint64_t{full_word} >> zeros);
+}
+
 KOKKOS_FORCEINLINE_FUNCTION bool is_set(Word word, int bit) { return ((word >> bit) & 1U) != 0; }
 
 /// A word with its first `count` bits set. The count may lie outside 0..32.

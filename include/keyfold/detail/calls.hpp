@@ -137,6 +137,8 @@ struct FillEmptyGroups {
   std::int64_t count;
 
   KOKKOS_FUNCTION void operator()(std::int64_t task) const {
+    if (shape.lines == 1 && sink.is_direct())
+      return sink.at({}).put_direct(op, first + task, op.identity());
     const bool one = shape.lines == 1;
     const std::int64_t line = one ? 0 : adjacent ? task % shape.lines : task / count;
     const std::int64_t group = one ? task : adjacent ? task / shape.lines : task % count;

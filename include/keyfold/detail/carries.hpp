@@ -68,13 +68,13 @@ struct JoinCarries {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, const Scratch& scratch,
                                   std::int64_t task) const {
-    const Seat<threads, true> seat(team, schedule.columns);
+    const Seat<threads, true> seat(team, first_set(schedule.columns));
     const Join join{pass.op};
     const std::int64_t chunk = task % schedule.chunks;
     const std::int64_t line = task / schedule.chunks * schedule.columns + seat.column();
     const bool has_line = line < pass.shape.lines;
-    Carry<State>* const totals =
-        &pass.carry(pass.shape.lines, 0) + (has_line ? line * schedule.chunks : 0);
+    Carry<State>* const totals = pass.carries + pass.shape.lines * pass.schedule.spans +
+                                 (has_line ? line * schedule.chunks : 0);
 
     Tail<State> earlier = join.identity();
     if (has_line && edges.incoming != nullptr && !totals_only)
@@ -85,6 +85,7 @@ struct JoinCarries {
     for (bool own = totals_only || chunk == 0;; own = true) {
       Carry<State>* const carries =
           own ? &pass.carry(has_line ? line : 0, chunk * schedule.chunk_spans) : totals;
+      const std::int64_t step = own && pass.schedule.column_bits > 0 ? pass.shape.lines : 1;
       const std::int64_t count =
           own ? lesser(schedule.chunk_spans, pass.schedule.spans - chunk * schedule.chunk_spans)
               : chunk;
@@ -94,13 +95,13 @@ struct JoinCarries {
 
       Tail<State> tail = join.identity();
       for (std::int64_t i = begin; i < end; ++i)
-        tail = join.combine(tail, tail_of(carries[i]));
+        tail = join.combine(tail, carries[i * step].as_tail());
       const auto prefix = team_scan(team, seat, join, tail, scratch.tails);
 
       tail = join.combine(earlier, prefix.before);
       for (std::int64_t i = begin; i < end && own && !totals_only; ++i) {
-        const auto next = join.combine(tail, tail_of(carries[i]));
-        deliver(line, carries[i], tail.state);
+        const auto next = join.combine(tail, carries[i * step].as_tail());
+        deliver(line, carries[i * step], tail.state);
         tail = next;
       }
       earlier = join.combine(earlier, prefix.total);
@@ -117,10 +118,6 @@ struct JoinCarries {
     } else if (edges.tail != nullptr && chunk + 1 == schedule.chunks) {
       edges.tail[line] = earlier;
     }
-  }
-
-  KOKKOS_FUNCTION static Tail<State> tail_of(const Carry<State>& carry) {
-    return {carry.tail, carry.piece >= 0};
   }
 
   KOKKOS_FUNCTION void deliver(std::int64_t line, Carry<State>& carry, const State& earlier) const {

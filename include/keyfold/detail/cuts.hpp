@@ -20,6 +20,7 @@ struct Cuts {
   std::int64_t words_per_line = 0;      ///< of `ends`; 0 if all lines share them
   std::int64_t period = 1;              ///< without `ends`, pieces all have this many rows
   Word pattern = 0;                     ///< a flag on every period-th row
+  std::uint32_t reciprocal = 0;         ///< 2^32 / period, or a little less
   std::int64_t flagged_rows = 0;        ///< no piece ends from here on
   std::int64_t live_rows = 0;           ///< no row is in a piece from here on
 
@@ -27,6 +28,7 @@ struct Cuts {
     Cuts cuts{.period = greater<std::int64_t>(period, 1), .flagged_rows = rows, .live_rows = rows};
     for (std::int64_t row = 0; row < word_rows; row += cuts.period)
       cuts.pattern |= Word{1} << row;
+    cuts.reciprocal = static_cast<std::uint32_t>(UINT32_MAX / cuts.period);
     return cuts;
   }
 

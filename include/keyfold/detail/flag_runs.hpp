@@ -2,7 +2,7 @@
 
 // From keys to cuts: the only kernels that read a key.
 
-#include <keyfold/detail/cuts.hpp>
+#include <keyfold/detail/counts.hpp>
 #include <keyfold/detail/pack.hpp>
 #include <keyfold/detail/runs_cpu.hpp>
 #include <keyfold/detail/team.hpp>
@@ -13,6 +13,8 @@ namespace keyfold::detail {
 template <class Exec, class Keys, class Equal>
 struct FlagRuns {
   static constexpr int threads = tuning<Exec>.team_size;
+  /// Few enough to leave each thread the registers for all its loads at once.
+  static constexpr int resident_threads = 8 * threads;
   static constexpr int padded_word = word_rows / sizeof(Word) + 1; // 32 flag bytes and a gap
   static constexpr bool takes_quads = items_per_pack<typename Keys::Item> > 1;
   using Quad = Pack<typename Keys::Item, takes_quads ? 4 : 1>;
@@ -29,7 +31,7 @@ struct FlagRuns {
   Equal equal;
   std::int64_t rows;
   Word* ends;
-  std::int64_t* counts;
+  BlockCount* tallies;
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, const Scratch& scratch,
@@ -37,40 +39,42 @@ struct FlagRuns {
     const Seat<threads, false> seat(team);
     const auto keys = lines.at({});
     const std::int64_t begin = block * block_rows;
-    const bool is_last = begin + block_rows >= rows;
+    const int left = static_cast<int>(lesser<std::int64_t>(rows - begin, block_rows + 1));
     auto* const bytes = reinterpret_cast<unsigned char*>(scratch.flags);
-    if (!is_last) {
-      if (const auto* quads = Quad::from(keys, begin); quads != nullptr && takes_quads)
-        compare_quads(seat, scratch, quads);
-      else if (const auto* packed = keys.packed(); packed != nullptr)
-        compare(seat, bytes, [first = packed + begin](int row) { return first[row]; });
-      else
-        compare(seat, bytes, [&](int row) { return keys.load(begin + row); });
-      team.team_barrier();
-    }
+    const auto* const packed = left > block_rows ? keys.packed() : nullptr;
+    if (packed == nullptr)
+      compare(seat, bytes, [&](int row) {
+        return row + 1 < left ? !equal(keys.load(begin + row), keys.load(begin + row + 1))
+                              : row + 1 == left;
+      });
+    else if (const auto* quads = Quad::from(keys, begin); quads != nullptr && takes_quads)
+      compare_quads(seat, scratch, quads);
+    else
+      compare(seat, bytes,
+              [&, first = packed + begin](int row) { return !equal(first[row], first[row + 1]); });
+    team.team_barrier();
 
     int count = 0;
     for (int word = seat.rank(); word < block_words; word += seat.threads()) {
-      const Word flags = is_last ? flag_word(keys, equal, begin + word * word_rows, rows)
-                                 : packed_word(scratch, word);
+      const Word flags = packed_word(scratch, word);
       ends[block * block_words + word] = flags;
       count += count_set(flags);
     }
     const int total = team_scan(team, seat, AddCounts{}, count, scratch.counts).total;
     if (seat.rank() == 0)
-      counts[block] = total;
+      tallies[block] = total;
     team.team_barrier();
   }
 
   /// One byte for each row, in coalesced sweeps.
-  template <class Key>
+  template <class IsEnd>
   KOKKOS_FORCEINLINE_FUNCTION void compare(const Seat<threads, false>& seat,
-                                           unsigned char* __restrict bytes, Key key) const {
+                                           unsigned char* __restrict bytes, IsEnd is_end) const {
     KEYFOLD_UNROLL(16)
     for (int sweep = 0; sweep < divide_up(block_rows, seat.threads()); ++sweep)
       if (const unsigned row = sweep * seat.threads() + seat.rank();
           threads > 0 || row < block_rows)
-        bytes[row + row / word_rows * sizeof(Word)] = !equal(key(row), key(row + 1));
+        bytes[row + row / word_rows * sizeof(Word)] = is_end(row);
   }
 
   /// The same bytes, four at a time, with a thread's loads all begun before it waits for one.
@@ -127,18 +131,6 @@ struct FlagRunsOfLines {
   }
 };
 
-/// Turns the number of ends in each block into the number before it.
-struct SumCounts {
-  std::int64_t* counts;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t block, std::int64_t& before, bool final) const {
-    const std::int64_t own = counts[block];
-    if (final)
-      counts[block] = before;
-    before += own;
-  }
-};
-
 struct EqualKeys {
   template <class Key>
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(const Key& a, const Key& b) const {
@@ -146,22 +138,14 @@ struct EqualKeys {
   }
 };
 
-/// Room in the work space for the cuts of so many rows.
-template <class Exec>
-Cuts reserve_cuts(const Exec& exec, std::int64_t rows, const Workspace& workspace) {
-  const std::int64_t blocks = rows / block_rows + 1; // so that `rows` itself lies in one
-  return {.ends = reserve<Word>(workspace, Buffer::ends, exec, blocks * block_words),
-          .counts = reserve<std::int64_t>(workspace, Buffer::counts, exec, blocks),
-          .flagged_rows = rows,
-          .live_rows = rows};
-}
-
 template <class Exec, class Keys, class Equal>
 auto flag_kernel(const Keys& keys, const Equal& equal, const Cuts& cuts) {
-  using Kernel = std::conditional_t<tuning<Exec>.team_tiles, FlagRuns<Exec, Keys, Equal>,
-                                    FlagRunsOnCpu<Keys, Equal>>;
-  return Kernel{keys, equal, cuts.flagged_rows, const_cast<Word*>(cuts.ends),
-                const_cast<std::int64_t*>(cuts.counts)};
+  auto* const ends = const_cast<Word*>(cuts.ends);
+  if constexpr (tuning<Exec>.team_tiles)
+    return FlagRuns<Exec, Keys, Equal>{keys, equal, cuts.flagged_rows, ends, tallies_of(cuts)};
+  else
+    return FlagRunsOnCpu<Keys, Equal>{keys, equal, cuts.flagged_rows, ends,
+                                      const_cast<std::int64_t*>(cuts.counts)};
 }
 
 /// The cuts of a vector of keys, in the work space, with `counts` not yet summed.
@@ -179,9 +163,7 @@ template <class Exec, class Keys, class Equal>
 Grouping group_runs(const Exec& exec, const Keys& keys, std::int64_t rows, const Equal& equal,
                     const Workspace& workspace) {
   const Cuts cuts = flag_runs(exec, keys, rows, equal, workspace);
-  std::int64_t runs = 0;
-  Kokkos::parallel_scan("keyfold::runs::count", range_policy(exec, rows / block_rows + 1),
-                        SumCounts{const_cast<std::int64_t*>(cuts.counts)}, runs);
+  const std::int64_t runs = count_pieces(exec, cuts);
   return {.cuts = cuts, .rows = rows, .groups = runs, .pieces = runs, .workspace = workspace};
 }
 

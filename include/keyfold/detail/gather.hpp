@@ -50,10 +50,10 @@ struct GatherFirstRows {
         scratch.rows[cell(run++)] = seat.rank() * word_rows + first_set(ends) + 1;
       team.team_barrier();
       if (all_rows)
-        copy_rows(seat, items, begin, runs.total, next, [](int run) { return run + 1; });
+        copy_rows<16>(seat, items, begin, runs.total, next, [](int run) { return run + 1; });
       else
-        copy_rows(seat, items, begin, runs.total, next,
-                  [&](int run) { return scratch.rows[cell(run)]; });
+        copy_rows<8>(seat, items, begin, runs.total, next,
+                     [&](int run) { return scratch.rows[cell(run)]; });
       next += runs.total;
       team.team_barrier();
     }
@@ -63,11 +63,12 @@ struct GatherFirstRows {
     return run + run / word_rows * 2;
   }
 
-  template <class Items, class RowOf>
+  /// Each thread begins up to `Ahead` loads before it waits for one.
+  template <int Ahead, class Items, class RowOf>
   KOKKOS_FORCEINLINE_FUNCTION static void copy_rows(const Seat<threads, false>& seat,
                                                     const Items& items, std::int64_t begin,
                                                     int count, Item* to, RowOf row_of) {
-    constexpr int ahead = 8;
+    constexpr int ahead = sizeof(Item) <= 4 ? Ahead : lesser(Ahead, 8);
     for (int first = seat.rank(); first < count; first += ahead * seat.threads()) {
       Item loaded[ahead] = {};
       KEYFOLD_UNROLL(ahead)
@@ -98,7 +99,7 @@ struct SeekFirstRows {
 template <class Exec, class Source, class Item>
 void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Source& source,
                        std::int64_t count, Item* out, [[maybe_unused]] bool fresh = true) {
-  if (count <= rows / tuning<Exec>.long_run)
+  if (rows >= tuning<Exec>.least_search && count <= rows / tuning<Exec>.long_run)
     return launch_range("keyfold::runs::seek", exec, count,
                         SeekFirstRows<Source, Item>{cuts, source, out});
   cuts.flagged_rows = rows - 1;

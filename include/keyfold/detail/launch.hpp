@@ -18,6 +18,8 @@ int team_size_on(const Exec& exec, int tuned) {
 class ScratchArena {
 public:
   static constexpr int alignment = 16;
+  /// Of the first array. A GPU copies whole cache lines fastest into whole rows of banks.
+  static constexpr int first_alignment = 128;
 
   KOKKOS_FUNCTION explicit ScratchArena(char* memory = nullptr) : memory_(memory) {}
 
@@ -52,13 +54,15 @@ KOKKOS_FORCEINLINE_FUNCTION auto scratch_of(const Kernel& kernel, ScratchArena& 
 
 template <class Kernel, int Level>
 struct TeamLaunch {
+  using value_type = std::int64_t; // of `sum_over_teams`
+
   Kernel kernel;
   std::int64_t first_task;
   int scratch_bytes;
 
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    constexpr int alignment = ScratchArena::alignment;
+  template <class Team, class... Sum>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Sum&... sum) const {
+    constexpr int alignment = ScratchArena::first_alignment;
     auto* memory =
         static_cast<char*>(team.team_scratch(Level).get_shmem(scratch_bytes + alignment, Level));
     memory += -reinterpret_cast<std::uintptr_t>(memory) % alignment;
@@ -71,39 +75,62 @@ struct TeamLaunch {
     ScratchArena arena(memory);
     kernel(team,
            scratch_of(kernel, arena, Kernel::threads > 0 ? Kernel::threads : team.team_size()),
-           first_task + team.league_rank());
+           first_task + team.league_rank(), sum...);
   }
 };
 
-/// How many teams a kernel wants on each multiprocessor, which bounds its registers; 0: any number.
 template <class Kernel>
-inline constexpr int resident_teams = 0;
-template <class Kernel>
-requires(Kernel::resident_teams >
-         0) inline constexpr int resident_teams<Kernel> = Kernel::resident_teams;
+concept BoundsItsRegisters = Kernel::resident_threads >
+0;
 
-/// Calls `kernel(team, scratch, task)` for each task, on teams of `Kernel::threads`.
+/// A kernel may say how many threads are to share a multiprocessor's registers. They are declared
+/// as one team: given several, Kokkos refuses to launch wherever the scratch of all does not fit.
+template <class Kernel>
+struct BoundsOf {
+  using type = Kokkos::LaunchBounds<Kernel::threads, 0>;
+};
+template <BoundsItsRegisters Kernel>
+struct BoundsOf<Kernel> {
+  using type = Kokkos::LaunchBounds<Kernel::resident_threads, 1>;
+};
+
+/// The policy and the functor that run `kernel` on so many teams, for the tasks from `first` on.
 template <class Exec, class Kernel>
-void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const Kernel& kernel) {
+auto team_launch(const Exec& exec, std::int64_t first, int teams, const Kernel& kernel) {
   const int threads = team_size_on(exec, Kernel::threads);
   ScratchArena arena;
   scratch_of(kernel, arena, threads);
 
-  using Policy =
-      Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Kernel::threads, resident_teams<Kernel>>>;
-  constexpr std::int64_t largest_league = 1 << 30; // it is an `int`
   // On a CPU both levels are the same memory, and the second has room for large states.
   constexpr int level = is_cpu<Exec> ? 1 : 0;
+  Kokkos::TeamPolicy<Exec, typename BoundsOf<Kernel>::type> policy(exec, teams, threads);
+  policy.set_scratch_size(level, Kokkos::PerTeam(arena.bytes() + ScratchArena::first_alignment));
+  // Without the hint, CUDA passes a large functor through constant memory and the host waits.
+  return std::pair(Kokkos::Experimental::require(
+                       policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                   TeamLaunch<Kernel, level>{kernel, first, arena.bytes()});
+}
+
+/// Calls `kernel(team, scratch, task)` for each task, on teams of `Kernel::threads`.
+template <class Exec, class Kernel>
+void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const Kernel& kernel) {
+  constexpr std::int64_t largest_league = 1 << 30; // it is an `int`
   const auto lock = lock_team_scratch<Exec>();
   for (std::int64_t first = 0; first < tasks; first += largest_league) {
-    Policy policy(exec, static_cast<int>(lesser(tasks - first, largest_league)), threads);
-    policy.set_scratch_size(level, Kokkos::PerTeam(arena.bytes() + ScratchArena::alignment));
-    // Without the hint, CUDA passes a large functor through constant memory and the host waits.
-    Kokkos::parallel_for(label,
-                         Kokkos::Experimental::require(
-                             policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-                         TeamLaunch<Kernel, level>{kernel, first, arena.bytes()});
+    const auto [policy, functor] =
+        team_launch(exec, first, static_cast<int>(lesser(tasks - first, largest_league)), kernel);
+    Kokkos::parallel_for(label, policy, functor);
   }
+}
+
+/// The same for `kernel(team, scratch, task, sum)`. Waits for the sum.
+template <class Exec, class Kernel>
+std::int64_t sum_over_teams(const char* label, const Exec& exec, int tasks, const Kernel& kernel) {
+  const auto lock = lock_team_scratch<Exec>();
+  const auto [policy, functor] = team_launch(exec, 0, tasks, kernel);
+  std::int64_t sum = 0;
+  Kokkos::parallel_reduce(label, policy, functor, sum);
+  return sum;
 }
 
 template <class Exec>
@@ -137,7 +164,7 @@ struct SeveralEach {
   std::int64_t count;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t task) const {
-    KEYFOLD_UNROLL(1)
+    KEYFOLD_UNROLL(4)
     for (int turn = 0; turn < Each; ++turn)
       if (const std::int64_t i = Deal<Each>::item(task, turn); i < count)
         kernel(i);

@@ -52,7 +52,11 @@ void schedule_pass(const Exec& exec, Pass& pass, bool has_edges, const Workspace
                                pass.shape.length * pass.shape.lines / CoreTuning::carry_rows + 1);
   }
   pass.schedule = make_schedule(tuning<Exec>, work);
-  if constexpr (!tuning<Exec>.team_tiles)
+  if constexpr (tuning<Exec>.team_tiles)
+    pass.schedule.packed_width = pass.schedule.columns > 1
+                                     ? packed_width<typename Kernels::AdjacentLines>(pass)
+                                     : packed_width<typename Kernels::OneLine>(pass);
+  else
     narrow_bundles(pass.schedule, pass.shape, exec.concurrency());
   const bool spans_are_closed =
       pass.schedule.spans == 1 ||
@@ -124,12 +128,15 @@ void begin_scan(const Exec& exec, Pass& pass, bool has_edges, const Workspace& w
 }
 
 template <class Exec, class Pass>
-void finish_scan(const Exec& exec, const Pass& pass, bool exclusive,
+void finish_scan(const Exec& exec, Pass pass, bool exclusive,
                  const Edges<typename Pass::State>& edges = {}) {
   if (pass.schedule.method == Method::thread_per_line)
     return launch_range("keyfold::scan::lines", exec, pass.shape.lines,
                         ScanShortLines<Pass>{pass, exclusive});
-  if (pass.carries != nullptr)
+  pass.schedule.joins_itself =
+      tuning<Exec>.team_tiles && !edges.any() &&
+      pass.schedule.spans * pass.schedule.columns <= tuning<Exec>.few_teams;
+  if (pass.carries != nullptr && !pass.schedule.joins_itself)
     join_carries<false>(exec, pass, edges);
   launch_spans<ScanKernels<Exec, Pass>>("keyfold::scan::spans", exec, pass,
                                         exclusive ? ScanStep::exclusive : ScanStep::inclusive);

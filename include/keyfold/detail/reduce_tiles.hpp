@@ -1,6 +1,9 @@
 #pragma once
 
 #include <keyfold/detail/batch.hpp>
+#include <keyfold/detail/row_index.hpp>
+#include <keyfold/detail/sink.hpp>
+#include <keyfold/detail/stage.hpp>
 #include <keyfold/detail/tile.hpp>
 
 namespace keyfold::detail {
@@ -18,20 +21,20 @@ struct ReduceTiles {
     Value value;
   };
   using Size = TileSize<Exec, Cell, State, Wide>;
-  using Walker = TileWalker<Size>;
+  using Walker = TileWalker<Size, decltype(Pass::values)>;
+  static constexpr bool takes_any_width = true; ///< since it does not sweep its values again
   static constexpr int threads = Size::threads;
-  static constexpr int resident_teams = Size::resident_teams;
+  static constexpr int resident_threads = Size::resident_threads;
 
   /// States of the values' own type are staged over them, and then all pieces of a tile fit.
   /// Others have room of their own, and a tile with more pieces than that holds takes several
   /// rounds.
   static constexpr bool stages_in_place =
-      !Wide && std::is_same_v<State, Value> && Size::unrolled == Size::stretch;
+      std::is_same_v<State, Value> && Size::unrolled == Size::stretch;
   static constexpr int staged_each =
       stages_in_place ? Size::stretch
                       : power_of_two_within(lesser<int>(
                             Size::stretch / 2, tuning<Exec>.staging_bytes / sizeof(State)));
-  static constexpr int staged_stretch = sizeof(State) <= 4 ? 32 : 16;
   using Stretch =
       std::conditional_t<stages_in_place, typename Walker::HeldStretch, typename Walker::Stretch>;
 
@@ -46,9 +49,9 @@ struct ReduceTiles {
 
     KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
         : cells(arena.take<typename Walker::Cells>(Size::packs(team_size))),
-          staged(stages_in_place ? reinterpret_cast<State*>(cells)
-                                 : arena.take<State>(team_size * staged_each *
-                                                     (staged_stretch + 1) / staged_stretch)),
+          staged(stages_in_place
+                     ? reinterpret_cast<State*>(cells)
+                     : arena.take<State>(Stage<State>::room_for(team_size * staged_each))),
           tails(arena.take<Tail<State>>(scan_items<Exec, Wide>(team_size))),
           counts(arena.take<int>(scan_items<Exec, Wide>(team_size))) {}
   };
@@ -61,23 +64,29 @@ struct ReduceTiles {
     const Walker walker(team, pass, task, scratch.cells);
     const auto& seat = walker.seat;
     const JoinTails<Op> join{pass.op};
-    const auto values = pass.values.at(walker.position);
     const int capacity = seat.slots() * staged_each;
 
-    const std::int64_t first_piece = pass.cuts.pieces_before(walker.span.begin);
+    auto sink = pass.output.at(walker.position);
+    sink.out = kept(sink.out);
+    Carry<State>* const carry = walker.carry(pass);
+    const std::int64_t first_piece = kept(pieces_before(team, walker, scratch));
     int piece = 0;
     State span_tail = pass.op.identity();
     State deferred = pass.op.identity();
     bool has_deferred = false;
 
-    for (int tile = 0; tile < walker.span_rows(); tile += walker.tile_rows()) {
-      const Flags flags = walker.load(values, tile);
+    for (int tile = 0; tile < walker.span_rows; tile += walker.tile_rows()) {
+      const Flags flags = walker.load(tile);
       const auto pieces = team_scan(team, seat, AddCounts{}, count_set(flags.ends), scratch.counts);
-      const Stretch own(walker.own_stretch());
+      const Stretch own(walker.own_stretch(tile));
+      const Stage<State> stage(seat, scratch.staged,
+                               pieces.total > lesser(capacity, walker.tile_rows() / 3));
+      if (pass.output.slots != nullptr && flags.ends != 0)
+        prefetch(pass.output.slots + first_piece + (piece + pieces.before));
 
       if constexpr (defers_scans) {
         if (pieces.total == 0 && pass.cuts.all_live_below(walker.span.end) &&
-            tile + walker.tile_rows() < walker.span_rows()) {
+            tile + walker.tile_rows() < walker.span_rows) {
           deferred = pass.op.combine(deferred, fold_uncut_stretch(walker, tile, own));
           has_deferred = true;
           team.team_barrier();
@@ -94,18 +103,17 @@ struct ReduceTiles {
       }
 
       State earlier = span_tail;
-      for (int done = 0; done == 0 || (!stages_in_place && done < pieces.total); done += capacity) {
+      for (int done = 0;; done += capacity) {
         const int place = pieces.before - done;
         if (done > 0 || stages_in_place)
           team.team_barrier();
         Tail<State> tail{pass.op.identity(), flags.ends != 0};
         if (pieces.total == 0 && Walker::all_live(flags))
           tail.state = fold_uncut_stretch(walker, tile, own);
-        else if (stages_in_place && Walker::all_live(flags)) // the usual case, with one test less
-          tail.state =
-              fold_stretch(walker, scratch, tile, own, {flags.ends, full_word}, place, capacity);
+        else if (!Batch::pays && !stage.has_gaps() && Walker::all_live(flags))
+          tail.state = fold_plain_stretch(walker, tile, own, flags.ends, &stage[place]);
         else if (done == 0 || (place < capacity && place + count_set(flags.ends) > 0))
-          tail.state = fold_stretch(walker, scratch, tile, own, flags, place, capacity);
+          tail.state = fold_stretch(walker, stage, tile, own, flags, place, capacity);
         if (done == 0) {
           const auto tails = team_scan(team, seat, join, tail, scratch.tails);
           earlier = join.combine({span_tail, false}, tails.before).state;
@@ -114,30 +122,46 @@ struct ReduceTiles {
             break;
         }
         if (flags.ends != 0 && 0 <= place && place < capacity) {
-          State& first = staged(walker, scratch, place);
+          State& first = stage[place];
           first = pass.op.combine(earlier, first);
         }
         team.team_barrier();
-        write_staged(walker, scratch, first_piece + (piece + done),
-                     lesser(pieces.total - done, capacity),
-                     pass.carries != nullptr && piece + done == 0);
+        write_staged(walker, stage, sink, first_piece + (piece + done),
+                     lesser(pieces.total - done, capacity), piece + done == 0 ? carry : nullptr);
+        if (stages_in_place || done + capacity >= pieces.total)
+          break;
       }
       if (stages_in_place && pieces.total > 0)
         team.team_barrier();
       piece += pieces.total;
     }
 
-    if (pass.carries != nullptr && walker.has_line && seat.slot() == 0) {
-      auto& carry = pass.carry(walker.line, walker.span.index);
-      carry.tail = span_tail;
-      carry.piece = piece > 0 ? first_piece : -1;
+    if (carry != nullptr && seat.slot() == 0) {
+      carry->tail = span_tail;
+      carry->piece = piece > 0 ? first_piece : -1;
     }
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static State& staged(const Walker& walker, const Scratch& scratch,
-                                                   int place) {
-    return scratch.staged[walker.seat.template cell<staged_stretch>(place)];
+  /// Where a span begins within a block, the team counts the ends up to there.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t pieces_before(const Team& team, const Walker& walker,
+                                                         const Scratch& scratch) const {
+    if (pass.cuts.ends == nullptr)
+      return walker.span.begin < pass.cuts.period ? 0 : walker.span.begin / pass.cuts.period;
+    const std::uint64_t row = lesser(walker.span.begin, pass.cuts.flagged_rows);
+    const std::int64_t before_block = pass.cuts.counts[row / block_rows];
+    const int words = row % block_rows / word_rows;
+    if (words == 0)
+      return before_block;
+    const Word* const ends = pass.cuts.ends + row / block_rows * block_words;
+    const Seat<threads, false> seat(team);
+    int count = 0;
+    for (int word = seat.rank(); word < words; word += seat.threads())
+      count += count_set(ends[word]);
+    count = team_scan(team, seat, AddCounts{}, count, scratch.counts).total;
+    team.team_barrier();
+    return before_block + count;
   }
 
   /// A stretch with no cut, in the form of a RowArray.
@@ -160,13 +184,31 @@ struct ReduceTiles {
     return Batch::fold(pass.op, UncutRows{own, row.get()});
   }
 
+  /// The usual case, in half the instructions: all rows are live, and the pieces go from `next` on.
+  KOKKOS_FORCEINLINE_FUNCTION State fold_plain_stretch(const Walker& walker, int tile,
+                                                       const Stretch& own, Word ends,
+                                                       State* next) const {
+    RowIndex row(pass, walker.span.begin + walker.own_row(tile));
+    State state = pass.op.identity();
+    Walker::for_each_cell(own, [&](int i, const Cell& cell) {
+      state = pass.op.combine(state, pass.op.lift(cell.value, row.get()));
+      if (is_set(ends, i)) {
+        *next = state;
+        next += walker.seat.columns();
+        state = pass.op.identity();
+      }
+      row.advance(is_set(ends, i));
+    });
+    return state;
+  }
+
   /// Stages this thread's pieces from `place` on, as far as they fit, and returns its tail.
-  KOKKOS_FORCEINLINE_FUNCTION State fold_stretch(const Walker& walker, const Scratch& scratch,
+  KOKKOS_FORCEINLINE_FUNCTION State fold_stretch(const Walker& walker, const Stage<State>& stage,
                                                  int tile, const Stretch& own, Flags flags,
                                                  int place, int capacity) const {
     if constexpr (!std::is_void_v<typename Batch::Guess> && std::is_floating_point_v<Value>)
-      if (State tail; Walker::all_live(flags) &&
-                      guess_stretch(walker, scratch, own, flags.ends, place, capacity, tail))
+      if (State tail;
+          Walker::all_live(flags) && guess_stretch(stage, own, flags.ends, place, capacity, tail))
         return tail;
     RowIndex row(pass, walker.span.begin + walker.own_row(tile));
     auto batch = Batch::begin(pass.op);
@@ -175,7 +217,7 @@ struct ReduceTiles {
         Batch::add(pass.op, batch, cell.value, row.get());
       if (is_set(flags.ends, i)) {
         if (stages_in_place || static_cast<unsigned>(place) < static_cast<unsigned>(capacity))
-          staged(walker, scratch, place) = Batch::end(pass.op, batch);
+          stage[place] = Batch::end(pass.op, batch);
         ++place;
         batch = Batch::begin(pass.op);
       }
@@ -186,16 +228,16 @@ struct ReduceTiles {
 
   /// The same by a guess, since a GPU loses half of its time to a batch's branches. Returns whether
   /// that was right.
-  KOKKOS_FORCEINLINE_FUNCTION bool guess_stretch(const Walker& walker, const Scratch& scratch,
-                                                 const Stretch& own, Word ends, int place,
-                                                 int capacity, State& tail) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool guess_stretch(const Stage<State>& stage, const Stretch& own,
+                                                 Word ends, int place, int capacity,
+                                                 State& tail) const {
     typename Batch::Guess guess(own[0].items[0].value);
     bool right = true;
     Walker::for_each_cell(own, [&](int i, const Cell& cell) {
       Batch::add(pass.op, guess, cell.value, 0);
       if (is_set(ends, i)) {
         if (static_cast<unsigned>(place++) < static_cast<unsigned>(capacity))
-          staged(walker, scratch, place - 1) = guess.state();
+          stage[place - 1] = guess.state();
         right &= guess.is_right();
         guess.restart();
       }
@@ -206,20 +248,26 @@ struct ReduceTiles {
   }
 
   /// The first piece of a span may have begun in an earlier one, so it goes into the carry.
-  KOKKOS_FORCEINLINE_FUNCTION void write_staged(const Walker& walker, const Scratch& scratch,
-                                                std::int64_t piece, int count,
-                                                bool starts_span) const {
+  template <class Line>
+  KOKKOS_FORCEINLINE_FUNCTION void write_staged(const Walker& walker, const Stage<State>& stage,
+                                                const Sink<Line>& sink, std::int64_t piece,
+                                                int count, Carry<State>* carry) const {
     if (!walker.has_line)
       return;
     int place = walker.seat.slot();
-    if (starts_span && place == 0) {
-      pass.carry(walker.line, walker.span.index).head = staged(walker, scratch, 0);
+    if (carry != nullptr && place == 0) {
+      carry->head = stage[0];
       place += walker.seat.slots();
     }
-    const auto sink = pass.output.at(walker.position);
+    if (!Batch::pays && sink.is_direct()) {
+      KEYFOLD_UNROLL(1)
+      for (; place < count; place += walker.seat.slots())
+        sink.put_direct(pass.op, piece + place, stage[place]);
+      return;
+    }
     KEYFOLD_UNROLL(1)
     for (; place < count; place += walker.seat.slots())
-      sink.put(pass.op, piece + place, staged(walker, scratch, place));
+      sink.put(pass.op, piece + place, stage[place]);
   }
 };
 

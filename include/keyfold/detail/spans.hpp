@@ -35,6 +35,9 @@ struct Schedule {
   std::int64_t bundles = 0;
   std::int64_t spans = 1; ///< in each line
   std::int64_t span_rows = 0;
+  int column_bits = 0;       ///< the logarithm of `columns`, for teams
+  bool joins_itself = false; ///< each team of a scan folds the tails before its span
+  int packed_width = 0; ///< how many values of each row can move in packs; 0: they move one by one
 
   std::int64_t tasks() const { return bundles * spans; }
 
@@ -68,6 +71,7 @@ inline Schedule make_schedule(const Tuning& tuning, const Workload& work) {
                                     : work.tile_items / greater<std::int64_t>(shape.length, 1);
     schedule.columns = lesser(power_of_two_within(lesser(wanted, 2 * shape.lines - 1)),
                               lesser(work.most_columns, work.threads & -work.threads));
+    schedule.column_bits = first_set(schedule.columns);
     schedule.bundles = divide_up(shape.lines, schedule.columns);
   } else {
     if (work.adjacent && shape.inner >= 8)
@@ -85,9 +89,11 @@ inline Schedule make_schedule(const Tuning& tuning, const Workload& work) {
   const bool is_small = shape.length * shape.lines <= tuning.one_launch;
   const auto teams = lesser<std::int64_t>(is_small ? 1 : work.teams,
                                           divide_up(work.most_carries, schedule.columns));
+  const std::int64_t least = lesser<std::int64_t>(
+      tuning.least_span, divide_up(shape.length * shape.lines, tuning.few_teams));
   const std::int64_t rows =
       lesser(greater<std::int64_t>(divide_up(shape.length, divide_up(teams, schedule.bundles)),
-                                   divide_up(tuning.least_span, schedule.columns)),
+                                   divide_up(least, schedule.columns)),
              longest_span / 2);
   if (rows >= block_rows && block_rows % unit == 0)
     unit = block_rows; // where the pieces are already counted
@@ -102,6 +108,8 @@ struct Carry {
   State head;         ///< a reduction: up to the span's first end. A scan: what flows into the span
   State tail;         ///< after the span's last end
   std::int64_t piece; ///< the first that ends in the span; negative if none does
+
+  KOKKOS_FORCEINLINE_FUNCTION Tail<State> as_tail() const { return {tail, piece >= 0}; }
 };
 
 /// A scan takes two passes over the spans, with their carries joined in between.
@@ -126,8 +134,10 @@ struct Pass {
   Schedule schedule{};
   Carry<State>* carries = nullptr; ///< null if no piece goes on from one span to another
 
+  /// The carries that a team leaves lie side by side.
   KOKKOS_FORCEINLINE_FUNCTION Carry<State>& carry(std::int64_t line, std::int64_t span) const {
-    return carries[line * schedule.spans + span];
+    return carries[schedule.column_bits > 0 ? span * shape.lines + line
+                                            : line * schedule.spans + span];
   }
 };
 

@@ -41,7 +41,7 @@ struct SpreadPieces {
     const int rows = static_cast<int>(lesser<std::int64_t>(shape.length - begin, block_rows));
     count_words(team, scratch, begin, static_cast<int>(divide_up(rows, word_rows)));
 
-    const Seat<threads, true> seat(team, columns);
+    const Seat<threads, true> seat(team, first_set(columns));
     if (const std::int64_t line = task % bundles * columns + seat.column(); line < shape.lines) {
       const auto from = values.at(shape.position(line));
       const auto to = out.at(shape.position(line));

@@ -8,13 +8,14 @@
 namespace keyfold::detail {
 
 /// A thread's place in its team, seen as `slots` by `columns` with the column running fastest. Each
-/// column works on a line of its own. `Wide` is false where one column is known at compile time.
+/// column works on a line of its own, and there are 2 to the power of `column_bits`. `Wide` is
+/// false where one column is known at compile time.
 template <int Threads, bool Wide>
 class Seat {
 public:
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION explicit Seat(const Team& team, int columns = 1)
-      : rank_(team.team_rank()), threads_(team.team_size()), shift_(first_set(columns)) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit Seat(const Team& team, int column_bits = 0)
+      : rank_(team.team_rank()), threads_(team.team_size()), shift_(column_bits) {}
 
   KOKKOS_FORCEINLINE_FUNCTION int threads() const { return Threads > 0 ? Threads : threads_; }
   KOKKOS_FORCEINLINE_FUNCTION int rank() const {
@@ -23,14 +24,8 @@ public:
   KOKKOS_FORCEINLINE_FUNCTION int columns() const { return 1 << shift(); }
   KOKKOS_FORCEINLINE_FUNCTION int column() const { return rank() & (columns() - 1); }
   KOKKOS_FORCEINLINE_FUNCTION int slots() const { return threads() >> shift(); }
-  KOKKOS_FORCEINLINE_FUNCTION int slot() const { return rank() >> shift(); }
-
-  /// Where this column keeps its `item` in scratch. A gap after each `Stretch` items spares the
-  /// memory banks when every slot walks a stretch of its own.
-  template <int Stretch>
-  KOKKOS_FORCEINLINE_FUNCTION int cell(int item) const {
-    return ((item + static_cast<int>(static_cast<unsigned>(item) / Stretch)) << shift()) + column();
-  }
+  KOKKOS_FORCEINLINE_FUNCTION int slot() const { return slot_of(rank()); }
+  KOKKOS_FORCEINLINE_FUNCTION int slot_of(int rank) const { return rank >> shift(); }
 
 private:
   KOKKOS_FORCEINLINE_FUNCTION int shift() const { return Wide ? shift_ : 0; }
@@ -40,10 +35,12 @@ private:
   int shift_;
 };
 
-struct AddCounts {
-  KOKKOS_FUNCTION int identity() const { return 0; }
-  KOKKOS_FUNCTION int combine(int a, int b) const { return a + b; }
+template <class Count>
+struct Adding {
+  KOKKOS_FUNCTION Count identity() const { return 0; }
+  KOKKOS_FUNCTION Count combine(Count a, Count b) const { return a + b; }
 };
+using AddCounts = Adding<int>;
 
 /// How many items of scratch `team_scan` needs.
 template <class Exec, bool Wide>

@@ -3,47 +3,12 @@
 // A team walks its span one tile at a time. It moves a tile between memory and scratch in coalesced
 // sweeps, whatever the alignment or stride, while each thread folds a stretch of adjacent rows.
 
-#include <keyfold/detail/pack.hpp>
+#include <keyfold/detail/hints.hpp>
 #include <keyfold/detail/span_cuts.hpp>
 #include <keyfold/detail/team.hpp>
-#include <keyfold/operator.hpp>
+#include <keyfold/detail/tile_size.hpp>
 
 namespace keyfold::detail {
-
-/// The sizes of a tile whose scratch holds each value in the `value` of a `Cell`.
-template <class Exec, class CellType, class State, bool IsWide>
-struct TileSize {
-  using Cell = CellType;
-  static constexpr bool wide = IsWide;
-  /// A reproducible sum is cheap for each row and dear for each team scan.
-  static constexpr int thread_bytes =
-      tuning<Exec>.thread_bytes * (is_reproducible_state<State> && sizeof(State) <= 48 ? 2 : 1);
-  static constexpr int stretch =
-      power_of_two_within(lesser<int>(word_rows, thread_bytes / sizeof(Cell)));
-  /// Where threads have much to work out, small teams spare them waiting for each other.
-  static constexpr int threads = wide || sizeof(State) > 8
-                                     ? tuning<Exec>.small_team_size
-                                     : lesser(tuning<Exec>.team_size,
-                                              tuning<Exec>.tile_rows / stretch);
-  static constexpr int resident_teams = threads == 0 || sizeof(State) > 48
-                                            ? 0
-                                            : tuning<Exec>.resident_threads /
-                                                  threads*(sizeof(State) > 8 ? 4 : 6) / 6;
-  /// Large states make for much code, and gain little from having it repeated.
-  static constexpr int unrolled =
-      sizeof(State) <= 8 ? stretch
-                         : lesser(lesser(stretch, 4), power_of_two_within(160 / sizeof(State)));
-  /// Rows that move together.
-  static constexpr int pack =
-      wide || sizeof(Cell) != sizeof(Cell::value) ? 1 : lesser(items_per_pack<Cell>, unrolled);
-  /// A gap of one pack after this many rows keeps the threads' stretches on different banks.
-  static constexpr int gap_rows = pack > 1 ? greater<int>(stretch, 128 / sizeof(Cell))
-                                           : greater(stretch, 2);
-
-  KOKKOS_FUNCTION static constexpr int packs(int team_size) {
-    return team_size * stretch / pack + team_size * stretch / gap_rows;
-  }
-};
 
 /// The flags of a thread's stretch.
 struct Flags {
@@ -52,8 +17,9 @@ struct Flags {
 };
 
 /// One thread's part in the tiles of a span. Tiles are named by their first row within the span.
-template <class Size>
-struct TileWalker {
+template <class Size, class Values>
+class TileWalker {
+public:
   static constexpr bool wide = Size::wide;
   static constexpr int stretch = Size::stretch;
   static constexpr int pack = Size::pack;
@@ -63,26 +29,40 @@ struct TileWalker {
 
   Seat<Size::threads, wide> seat;
   Span span;
-  std::int64_t line;
-  bool has_line; ///< the last bundle may have columns to spare, which repeat the last line
+  int span_rows;
+  std::int64_t line; ///< the last bundle may have columns to spare, which repeat the last line
+  bool has_line;     ///< false for those
   Position position;
   SpanCuts cuts;
-  Cells* scratch;
 
   template <class Team, class Pass>
   KOKKOS_FORCEINLINE_FUNCTION TileWalker(const Team& team, const Pass& pass, std::int64_t task,
-                                         Cells* cells)
-      : seat(team, pass.schedule.columns),
+                                         Cells* scratch)
+      : seat(team, pass.schedule.column_bits),
         span(pass.schedule.span(task, pass.shape.length)),
-        line(span.bundle * seat.columns() + seat.column()),
-        has_line(!wide || line < pass.shape.lines),
-        position(pass.shape.position(lesser(line, pass.shape.lines - 1))),
-        cuts(pass.cuts.of_line(lesser(line, pass.shape.lines - 1)), span),
-        scratch(cells) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION int span_rows() const {
-    return static_cast<int>(span.end - span.begin);
+        span_rows(kept(static_cast<int>(span.end - span.begin))),
+        line(wide ? lesser(first_line() + seat.column(), pass.shape.lines - 1) : span.bundle),
+        has_line(!wide || first_line() + seat.column() < pass.shape.lines),
+        position(pass.shape.position(line)),
+        cuts(pass.cuts, line, span),
+        values_(pass.values.at(position)),
+        scratch_(scratch) {
+    if constexpr (lies_in_memory<Values>) {
+      values_.data = kept(values_.data + span.begin * values_.stride);
+      width_ = pass.schedule.packed_width;
+      const auto corner =
+          reinterpret_cast<std::uintptr_t>(values_.data) - own_column() * sizeof(Value);
+      const bool is_whole = !wide || first_line() + width_ <= pass.shape.lines;
+      width_ = kept(is_whole && corner % alignof(Moved) == 0 ? width_ : 0);
+    }
   }
+
+  /// This line's carry, or null if the pass has none.
+  template <class Pass>
+  KOKKOS_FORCEINLINE_FUNCTION auto* carry(const Pass& pass) const {
+    return kept(pass.carries != nullptr && has_line ? &pass.carry(line, span.index) : nullptr);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION int tile_rows() const { return seat.slots() * stretch; }
 
   /// The first row of this thread's stretch.
@@ -94,38 +74,29 @@ struct TileWalker {
                                : (greater(rows, 0) + seat.slots() - 1 - seat.slot()) / seat.slots();
   }
   KOKKOS_FORCEINLINE_FUNCTION Cell& swept_cell(int i) const {
-    return reinterpret_cast<Cell*>(scratch)[swept<pack, 1>(i)];
+    return reinterpret_cast<Cell*>(scratch_)[swept<1>(i)];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Flags own_flags(int tile) const {
     return {cuts.template ends<stretch>(own_row(tile)), cuts.template live<stretch>(own_row(tile))};
   }
+  KOKKOS_FORCEINLINE_FUNCTION static bool all_live(const Flags& flags) {
+    return flags.live == first_bits(stretch);
+  }
 
   /// Brings a tile into scratch, beginning all its loads before it waits for one. It may leave out
   /// the first `unused` rows.
-  template <class Line>
-  KOKKOS_FORCEINLINE_FUNCTION Flags load(const Line& values, int tile, int unused = 0) const {
-    const int rows = cuts.live_rows() - tile;
-    const auto* const packs = Pack<Value, pack>::from(values, span.begin);
-    if (!wide && rows >= tile_rows() && packs != nullptr) {
-      const auto* const first = packs + (tile / pack + seat.rank());
-      Pack<Value, pack> loaded[stretch / pack] = {};
-      KEYFOLD_UNROLL(stretch)
-      for (int i = 0; i < stretch / pack; ++i)
-        if ((i + 1) * seat.threads() * pack > unused)
-          loaded[i] = first[i * seat.threads()];
-      const Flags flags = own_flags(tile);
-      KEYFOLD_UNROLL(stretch)
-      for (int i = 0; i < stretch / pack; ++i) {
-        Cells cells;
-        for (int item = 0; item < pack; ++item)
-          cells.items[item].value = loaded[i].items[item];
-        scratch[swept<1, pack>(i)] = cells;
+  KOKKOS_FORCEINLINE_FUNCTION Flags load(int tile, int unused = 0) const {
+    if constexpr (lies_in_memory<Values>) {
+      if (begin_copies(tile, unused)) {
+        const Flags flags = own_flags(tile);
+        await_copies();
+        return flags;
       }
-      return flags;
     }
     Value loaded[stretch] = {};
-    load_spaced(values, span.begin + (tile + seat.slot()), seat.slots(), sweeps(rows), loaded);
+    load_spaced(values_, (lies_in_memory<Values> ? 0 : span.begin) + (tile + seat.slot()),
+                seat.slots(), sweeps(cuts.live_rows() - tile), loaded);
     const Flags flags = own_flags(tile);
     KEYFOLD_UNROLL(stretch)
     for (int i = 0; i < stretch; ++i)
@@ -133,15 +104,35 @@ struct TileWalker {
     return flags;
   }
 
+  /// Writes the results of a whole tile of one line.
+  template <class Result>
+  KOKKOS_FORCEINLINE_FUNCTION void store(Pack<Result, pack>* packs) const {
+    KEYFOLD_UNROLL(stretch)
+    for (int i = 0; i < stretch / pack; ++i) {
+      const Cells cells = scratch_[swept<pack>(i)];
+      Pack<Result, pack> results;
+      for (int item = 0; item < pack; ++item)
+        results.items[item] = cells.items[item].result;
+      packs[i * seat.threads() + seat.rank()] = results;
+    }
+  }
+
   /// A thread's stretch where it lies in scratch.
   struct Stretch {
     Cells* first;
-    int step;
-    KOKKOS_FORCEINLINE_FUNCTION Cells& operator[](int i) const { return first[i * step]; }
+    int step_or_swizzle;
+    KOKKOS_FORCEINLINE_FUNCTION Cells& operator[](int i) const {
+      return first[Size::swizzled ? i ^ step_or_swizzle : i * step_or_swizzle];
+    }
   };
-  KOKKOS_FORCEINLINE_FUNCTION Stretch own_stretch() const {
+  KOKKOS_FORCEINLINE_FUNCTION Stretch own_stretch(int tile) const {
     const int first = seat.slot() * (stretch / pack) * seat.columns() + seat.column();
-    return {scratch + with_gaps<1, pack>(first), seat.columns()};
+    if constexpr (Size::swizzled)
+      return {scratch_ + first, static_cast<int>(swizzle(first))};
+    else if (wide && is_packed(tile))
+      return {scratch_ + (seat.slot() * pitch() + own_column()), width_};
+    else
+      return {scratch_ + with_gaps(first), seat.columns()};
   }
 
   /// The same in registers, so that scratch is free for something else.
@@ -159,7 +150,11 @@ struct TileWalker {
   /// Calls `visit(i, cell)` down a stretch. Changes to the cells are kept if `Writes`.
   template <bool Writes = false, class AnyStretch, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION static void for_each_cell(const AnyStretch& packs, Visit visit) {
-    KEYFOLD_UNROLL(Size::unrolled / pack)
+    // Where the step is not a constant, each cell's address takes a register.
+    [[maybe_unused]] constexpr int unrolled = wide && std::is_same_v<AnyStretch, Stretch>
+                                                  ? lesser(Size::unrolled, 8)
+                                                  : Size::unrolled / pack;
+    KEYFOLD_UNROLL(unrolled)
     for (int i = 0; i < stretch / pack; ++i) {
       Cells cells = packs[i];
       KEYFOLD_UNROLL(pack)
@@ -170,44 +165,113 @@ struct TileWalker {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static bool all_live(const Flags& flags) {
-    return flags.live == first_bits(stretch);
+private:
+  using Moved = Pack<Value, Size::moved>;
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t first_line() const {
+    return span.bundle * seat.columns();
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int own_column() const {
+    return wide ? lesser(seat.column(), width_ - 1) : 0;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_packed(int tile) const {
+    return Size::moved > 1 && width_ > 0 && cuts.live_rows() - tile >= tile_rows();
+  }
+  /// From one slot's cells to the next one's, in a wide tile that came in packs.
+  KOKKOS_FORCEINLINE_FUNCTION int pitch() const {
+    return stretch * width_ + greater(seat.columns(), Size::least_gap);
   }
 
-private:
-  /// Where an item of `Rows` rows lies, once each gap before it has `Gap` items for every column.
-  template <int Gap, int Rows>
-  KOKKOS_FORCEINLINE_FUNCTION unsigned with_gaps(unsigned item) const {
-    return item + (item / (Size::gap_rows / Rows) & -seat.columns()) * Gap;
+  /// Returns false for a tile that is better off going through registers.
+  KOKKOS_FORCEINLINE_FUNCTION bool begin_copies(int tile, [[maybe_unused]] int unused) const {
+    if (is_packed(tile)) {
+      if constexpr (!wide)
+        copy_along(tile, unused);
+      else if (values_.stride == width_)
+        copy_adjoining(tile);
+      else
+        copy_across(tile);
+      return true;
+    }
+    if constexpr (copies_in_background<Value> && (wide || sizeof(Value) > 4)) {
+      copy_items(tile);
+      return true;
+    } else {
+      return false;
+    }
   }
-  /// Teams of a fixed size are a power of two, which leaves a sweep a constant offset.
-  template <int Gap, int Rows>
+
+  KOKKOS_FORCEINLINE_FUNCTION void copy_along(int tile, int unused) const {
+    const auto* const first = reinterpret_cast<const Moved*>(values_.data + tile) + seat.rank();
+    KEYFOLD_UNROLL(stretch)
+    for (int i = 0; i < stretch / pack; ++i)
+      if ((i + 1) * seat.threads() * pack > unused)
+        begin_copy(scratch_ + swept<pack>(i), first + i * seat.threads());
+  }
+
+  /// The threads of each slot share the copying of its rows.
+  KOKKOS_FORCEINLINE_FUNCTION void copy_across(int tile) const {
+    const int cell = seat.column() * Size::moved;
+    const Value* from = values_.data + (own_row(tile) + seat.slot_of(cell)) * values_.stride +
+                        ((cell & (seat.columns() - 1)) - seat.column());
+    Cells* to = scratch_ + (seat.slot() * pitch() + cell);
+    KEYFOLD_UNROLL(stretch)
+    for (int i = 0; i < stretch / Size::moved; ++i) {
+      begin_copy(to, reinterpret_cast<const Moved*>(from));
+      from += Size::moved * values_.stride;
+      to += Size::moved * seat.columns();
+    }
+  }
+
+  /// The same where the rows adjoin, with the whole team on one slot after another.
+  KOKKOS_FORCEINLINE_FUNCTION void copy_adjoining(int tile) const {
+    const Value* const from = values_.data + (std::int64_t{tile} * width_ - own_column());
+    KEYFOLD_UNROLL(4)
+    for (int i = 0; i < stretch / Size::moved; ++i) {
+      const unsigned place = (i * seat.threads() + seat.rank()) * Size::moved;
+      const unsigned slot = seat.slot_of(place / stretch);
+      const unsigned cell = place & (stretch * seat.columns() - 1);
+      if (const unsigned cells = stretch * width_; cell < cells)
+        begin_copy(scratch_ + (slot * pitch() + cell),
+                   reinterpret_cast<const Moved*>(from + (slot * cells + cell)));
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void copy_items(int tile) const {
+    const Value* from = values_.data + (tile + seat.slot()) * values_.stride;
+    const std::int64_t distance = seat.slots() * values_.stride;
+    const int count = sweeps(cuts.live_rows() - tile);
+    KEYFOLD_UNROLL(4)
+    for (int i = 0; i < count; ++i, from += distance)
+      begin_copy(&swept_cell(i), from);
+  }
+
+  /// The bits to flip in the place of a pack, so that it stays in its stretch and its cache line.
+  KOKKOS_FORCEINLINE_FUNCTION static unsigned swizzle(unsigned place) {
+    constexpr unsigned in_line = ScratchArena::first_alignment / sizeof(Cells);
+    constexpr unsigned in_stretch = stretch / pack;
+    return place / greater(in_line, in_stretch) % lesser(in_line, in_stretch);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION unsigned with_gaps(unsigned cell) const {
+    return cell + (cell / Size::gap_rows & -seat.columns());
+  }
+  /// Where this thread's item of `Rows` rows in the i-th sweep lies. Teams of a fixed size are a
+  /// power of two, which leaves a sweep a constant offset.
+  template <int Rows>
   KOKKOS_FORCEINLINE_FUNCTION unsigned swept(int i) const {
-    if constexpr (Size::threads > 0)
-      return with_gaps<Gap, Rows>(seat.rank()) + with_gaps<Gap, Rows>(i * Size::threads);
+    const unsigned item = seat.rank() + i * seat.threads();
+    if constexpr (Size::swizzled)
+      return item ^ swizzle(item / (pack / Rows)) * (pack / Rows);
+    else if constexpr (Size::threads > 0)
+      return with_gaps(seat.rank()) + with_gaps(i * Size::threads);
     else
-      return with_gaps<Gap, Rows>(seat.rank() + i * seat.threads());
-  }
-};
-
-/// Tells an operator the index of each row along the axis, also where lines were laid end to end.
-class RowIndex {
-public:
-  template <class Pass>
-  KOKKOS_FORCEINLINE_FUNCTION RowIndex(const Pass& pass, std::int64_t row)
-      : restarts_(pass.cuts.ends == nullptr),
-        first_(pass.first_row),
-        index_(first_ + (restarts_ ? row % pass.cuts.period : row)) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t get() const { return index_; }
-  KOKKOS_FORCEINLINE_FUNCTION void advance(bool ended) {
-    index_ = ended && restarts_ ? first_ : index_ + 1;
+      return with_gaps(item);
   }
 
-private:
-  bool restarts_;
-  std::int64_t first_;
-  std::int64_t index_;
+  /// Values in memory start at the span's first row.
+  std::remove_cvref_t<decltype(std::declval<const Values&>().at({}))> values_;
+  int width_ = 0; ///< `Schedule::packed_width`, if this span is aligned for it
+  Cells* scratch_;
 };
 
 } // namespace keyfold::detail

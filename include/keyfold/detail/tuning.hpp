@@ -16,28 +16,32 @@ inline constexpr int block_rows = 32 * block_words;
 struct Tuning {
   bool team_tiles;         ///< the threads of a team share a tile; otherwise teams have one thread
   int team_size;           ///< 0: all threads of the instance
-  int small_team_size;     ///< the same, for tiles of adjacent lines or of large states
+  int tile_team_size;      ///< the same, for tiles of values...
+  int small_team_size;     ///< ...unless of adjacent lines or for large states
   int join_team_size;      ///< the same, for the kernel that joins carries...
   int join_share;          ///< ...and the most that one of its threads takes
   int resident_threads;    ///< at work on tiles in a multiprocessor, which bounds their registers
-  int tile_rows;           ///< in a tile of one line, at most
+  int tile_rows;           ///< in the tile of a thread that works alone, at most
   int thread_bytes;        ///< of values that one thread holds in a tile
   int staging_bytes;       ///< of scratch for each thread's finished groups, at most
   int most_columns;        ///< adjacent lines that one team takes together
   int short_line;          ///< lines of up to this many rows get one thread each...
   std::int64_t many_lines; ///< ...and so do this many adjacent lines, of any length
-  int teams;       ///< to aim for in a launch; each leaves one carry for each of its lines...
-  int carry_bytes; ///< ...unless those would take more memory than this
-  int least_span;  ///< values for one team, below which splitting does not pay
-  int one_launch;  ///< up to this many values, a second launch costs more than it saves
-  int long_run;    ///< from this mean length on, a search finds each run sooner than a sweep
+  int teams;        ///< to aim for in a launch; each leaves one carry for each of its lines...
+  int carry_bytes;  ///< ...unless those would take more memory than this
+  int least_span;   ///< values for one team, below which splitting does not pay
+  int few_teams;    ///< ...unless that leaves fewer teams than this. So few join their own scans
+  int one_launch;   ///< up to this many values, a second launch costs more than it saves
+  int long_run;     ///< from this mean length on, a search finds each run sooner than a sweep...
+  int least_search; ///< ...unless there are fewer rows than this, which a sweep takes all at once
 };
 
 inline constexpr Tuning gpu_tuning{.team_tiles = true,
                                    .team_size = 128,
+                                   .tile_team_size = 64,
                                    .small_team_size = 32,
-                                   .join_team_size = 256,
-                                   .join_share = 2,
+                                   .join_team_size = 128,
+                                   .join_share = 4,
                                    .resident_threads = 768,
                                    .tile_rows = 2048,
                                    .thread_bytes = 128,
@@ -46,15 +50,18 @@ inline constexpr Tuning gpu_tuning{.team_tiles = true,
                                    .short_line = 32,
                                    .many_lines = 1 << 18,
                                    .teams = 32768,
-                                   .carry_bytes = 8 << 20,
+                                   .carry_bytes = 4 << 20,
                                    .least_span = 8192,
-                                   .one_launch = 16384,
-                                   .long_run = 256};
+                                   .few_teams = 512,
+                                   .one_launch = 8192,
+                                   .long_run = 256,
+                                   .least_search = 1 << 25};
 
 #ifdef KEYFOLD_TEST_TEAM_TILES
 // The GPU's kernels on a CPU, so small that a few thousand rows cross every kind of edge.
 inline constexpr Tuning cpu_tuning{.team_tiles = true,
                                    .team_size = 0,
+                                   .tile_team_size = 0,
                                    .small_team_size = 0,
                                    .join_team_size = 0,
                                    .join_share = 3,
@@ -68,11 +75,14 @@ inline constexpr Tuning cpu_tuning{.team_tiles = true,
                                    .teams = 24,
                                    .carry_bytes = 1 << 20,
                                    .least_span = 64,
+                                   .few_teams = 12,
                                    .one_launch = 64,
-                                   .long_run = 128};
+                                   .long_run = 128,
+                                   .least_search = 0};
 #else
 inline constexpr Tuning cpu_tuning{.team_tiles = false,
                                    .team_size = 1,
+                                   .tile_team_size = 1,
                                    .small_team_size = 1,
                                    .join_team_size = 1,
                                    .join_share = 1 << 20,
@@ -86,8 +96,10 @@ inline constexpr Tuning cpu_tuning{.team_tiles = false,
                                    .teams = 1024,
                                    .carry_bytes = 8 << 20,
                                    .least_span = 16384,
+                                   .few_teams = 1,
                                    .one_launch = 16384,
-                                   .long_run = 4096};
+                                   .long_run = 4096,
+                                   .least_search = 0};
 #endif
 
 template <class Exec>

@@ -125,7 +125,7 @@ struct MoveTiles {
   using Count = std::uint16_t;
   using Place = Seat<Size::threads, false>;
   static constexpr int threads = Size::threads;
-  static constexpr int resident_teams = is_cuda<Exec> ? 3 : 0;
+  static constexpr int resident_threads = is_cuda<Exec> ? 3 * threads : 0;
   static constexpr int held = Size::held;
   static constexpr int lanes = Warp<Exec>::lanes;
 
