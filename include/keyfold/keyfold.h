@@ -6,7 +6,8 @@
  * fails, it fails on every rank.
  *
  * Later versions may add statuses, types, operators, flags and options. No number here will change,
- * and one that this version does not know is refused. */
+ * and one that this version does not know is refused. Each kind has bits of its own, and the types,
+ * operators and options each have equally many set, so no mix-up of them is a valid number. */
 #ifndef KEYFOLD_KEYFOLD_H
 #define KEYFOLD_KEYFOLD_H
 
@@ -20,26 +21,34 @@ extern "C" {
 enum { KEYFOLD_OK = 0, KEYFOLD_INVALID_ARGUMENT = 1, KEYFOLD_FAILURE = 2 };
 
 /* Types. Keys and offsets are integers. */
-enum { KEYFOLD_INT32 = 1, KEYFOLD_INT64 = 2, KEYFOLD_FLOAT32 = 3, KEYFOLD_FLOAT64 = 4 };
+enum {
+  KEYFOLD_INT32 = 0x1003,
+  KEYFOLD_INT64 = 0x1005,
+  KEYFOLD_FLOAT32 = 0x1006,
+  KEYFOLD_FLOAT64 = 0x1009
+};
 
 /* Operators. */
-enum { KEYFOLD_SUM = 1, KEYFOLD_MIN = 2, KEYFOLD_MAX = 3 };
+enum { KEYFOLD_SUM = 0x2003, KEYFOLD_MIN = 0x2005, KEYFOLD_MAX = 0x2006 };
 
-/* Flags, to be joined with |. */
+/* Flags, to be joined with |; 0 for none. */
 enum {
-  KEYFOLD_ACCUMULATE = 1,   /* reductions: combine into what the output holds */
-  KEYFOLD_REPRODUCIBLE = 2, /* the same bits for any ranks, threads, back end and order of rows */
-  KEYFOLD_EXCLUSIVE = 4     /* scans: leave each row out of its own result */
+  KEYFOLD_ACCUMULATE = 0x10000,   /* reductions: combine into what the output holds */
+  KEYFOLD_REPRODUCIBLE = 0x20000, /* the same bits for any ranks, threads, back end and row order */
+  KEYFOLD_EXCLUSIVE = 0x40000     /* scans: leave each row out of its own result */
 };
 
 /* Names of options. */
 enum {
-  KEYFOLD_MPI_COMM = 1,        /* contexts: MPI_Comm_c2f of a communicator, which is duplicated */
-  KEYFOLD_DEVICE_POINTERS = 2, /* contexts: 1 if all arrays lie where Kokkos works, such as a GPU */
-  KEYFOLD_DENSE = 3,      /* groups: one for each of this many keys from the base, and no other */
-  KEYFOLD_DROP_KEY = 4,   /* groups: rows with this key are in no group; may be repeated */
-  KEYFOLD_REPEATABLE = 5, /* groups: 1 for no method whose rounding varies from call to call */
-  KEYFOLD_BASE = 6        /* dense groups, segments: 1 if keys or offsets count from 1 */
+  /* Of contexts. */
+  KEYFOLD_MPI_COMM = 0x4003,        /* MPI_Comm_c2f of a communicator, which is duplicated */
+  KEYFOLD_DEVICE_POINTERS = 0x4005, /* 1 if all arrays lie where Kokkos works, such as a GPU */
+  /* Of groups. */
+  KEYFOLD_DENSE = 0x4006,      /* one for each of this many keys from the base, and no other */
+  KEYFOLD_DROP_KEY = 0x4009,   /* rows with this key are in no group; may be repeated */
+  KEYFOLD_REPEATABLE = 0x400a, /* 1 for no method whose rounding varies from call to call */
+  /* Of dense groups and of segments. */
+  KEYFOLD_BASE = 0x400c /* 1 if keys or offsets count from 1 */
 };
 
 typedef struct keyfold_option {

@@ -1,4 +1,4 @@
-add_library(keyfold_c STATIC argument.cpp handles.cpp verbs.cpp)
+add_library(keyfold_c STATIC argument.cpp fortran.cpp handles.cpp refusal.cpp verbs.cpp)
 keyfold_own_target(keyfold_c)
 keyfold_build_in_units(keyfold_c 0)
 target_include_directories(keyfold_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

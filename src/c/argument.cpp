@@ -12,7 +12,36 @@ bool stages_host_arrays = !detail::is_cpu<Exec>;
 
 namespace {
 
-constexpr std::array type_names{"", "int32", "int64", "float32", "float64"};
+/// Null if it is no type.
+const char* type_name(std::int32_t type) {
+  switch (type) {
+  case KEYFOLD_INT32:
+    return "int32";
+  case KEYFOLD_INT64:
+    return "int64";
+  case KEYFOLD_FLOAT32:
+    return "float32";
+  case KEYFOLD_FLOAT64:
+    return "float64";
+  default:
+    return nullptr;
+  }
+}
+
+/// Prints rows by lines in the caller's order of axes.
+struct GivenShape {
+  std::int64_t rows;
+  std::int64_t lines;
+  int axis;
+
+  friend std::ostream& operator<<(std::ostream& out, const GivenShape& shape) {
+    const auto [rows, lines, axis] = shape;
+    if (axis == 0 && lines == 1)
+      return out << rows << (rows == 1 ? " row" : " rows");
+    return out << "shape (" << (axis == 0 ? rows : lines) << ", " << (axis == 0 ? lines : rows)
+               << ')';
+  }
+};
 
 /// Between an array and its packed, wide copy, whose tighter axis is the same.
 template <class Narrow, class Wide>
@@ -46,9 +75,13 @@ struct Convert {
   }
 };
 
-detail::Layout checked_layout(const char* call, const char* name, const keyfold_array& array) {
-  require(KEYFOLD_INT32 <= array.type && array.type <= KEYFOLD_FLOAT64, call, ": ", name,
-          " has the unknown type ", array.type);
+detail::Layout checked_layout(const char* call, const char* name, const keyfold_array& array,
+                              bool speaks_fortran) {
+  require(type_name(array.type) != nullptr, call, ": ", name, " has the unknown type ",
+          Spelled{array.type},
+          "; the types are KEYFOLD_INT32, KEYFOLD_INT64, KEYFOLD_FLOAT32 and KEYFOLD_FLOAT64");
+  require(!speaks_fortran || array.axis == 0 || array.axis == 1, call, ": dim is ",
+          std::int64_t{array.axis} + 1, ", but must be 1 or 2");
   require(array.axis == 0 || array.axis == 1, call, ": ", name, " has axis ", array.axis,
           ", but must have 0 or 1");
   detail::Layout layout{.extents = {2},
@@ -68,12 +101,12 @@ detail::Layout checked_layout(const char* call, const char* name, const keyfold_
     items *= static_cast<double>(extent);
     reach += static_cast<double>(extent) * static_cast<double>(stride);
   }
-  require(std::max(items, reach) < 0x1p59, call, ": ", name, " of shape ", layout.extents,
+  const GivenShape shape{layout.extents[0], layout.extents[1], array.axis};
+  require(std::max(items, reach) < 0x1p59, call, ": ", name, " of ", shape,
           " is larger than any memory");
-  require(empty || array.data != nullptr, call, ": ", name, " is NULL, but has shape ",
-          layout.extents);
+  require(empty || array.data != nullptr, call, ": ", name, " is NULL, but has ", shape);
   require(empty || layout.address % layout.item_bytes == 0, call, ": ", name,
-          " is not aligned for ", type_names[array.type]);
+          " is not aligned for ", type_name(array.type));
   return layout;
 }
 
@@ -95,8 +128,10 @@ Argument::Argument(const char* call, const char* name, const keyfold_array& arra
       name_(name),
       exec_(place.exec),
       type_(array.type),
+      axis_(array.axis),
+      speaks_fortran_(place.speaks_fortran),
       base_(base),
-      layout_(checked_layout(call, name, array)),
+      layout_(checked_layout(call, name, array, speaks_fortran_)),
       given_(array.data),
       on_device_(array.data) {
   const std::int64_t items = layout_.extents.items();
@@ -109,19 +144,36 @@ Argument::Argument(const char* call, const char* name, const keyfold_array& arra
     wide_ = detail::reserve<std::int64_t>(room, detail::Buffer::results, exec_, items);
 }
 
+std::string Argument::shape_in_words() const {
+  return detail::concatenate(GivenShape{rows(), lines(), axis_});
+}
+
+std::string Argument::axis_in_words() const {
+  return speaks_fortran_ ? detail::concatenate("dim ", axis_ + 1)
+                         : detail::concatenate("axis ", axis_);
+}
+
+void Argument::require_shape(std::int64_t due_rows, std::int64_t due_lines) const {
+  require(rows() == due_rows && lines() == due_lines, call_, ": ", name_, " has ",
+          GivenShape{rows(), lines(), axis_}, ", but must have ",
+          GivenShape{due_rows, due_lines, axis_});
+}
+
 void Argument::require_vector() const {
   require(lines() == 1, call_, ": ", name_, " has ", lines(), " lines, but must be one vector");
 }
 
 void Argument::require_fit_for(std::int32_t input) const {
-  const std::int32_t wide = input <= KEYFOLD_INT64 ? KEYFOLD_INT64 : KEYFOLD_FLOAT64;
-  require(type_ == input || type_ == wide, call_, ": ", name_, " is ", type_names[type_],
-          ", but the input is ", type_names[input]);
+  const std::int32_t wide =
+      input == KEYFOLD_INT32 || input == KEYFOLD_INT64 ? KEYFOLD_INT64 : KEYFOLD_FLOAT64;
+  require(type_ == input || type_ == wide, call_, ": ", name_, " is ", type_name(type_),
+          ", but the input is ", type_name(input));
   const int inner = tighter_axis(layout_);
   require(rows() < 2 || lines() < 2 ||
               layout_.strides[1 - inner] > (layout_.extents[inner] - 1) * layout_.strides[inner],
-          call_, ": ", name_, " has strides ", layout_.strides[0], " and ", layout_.strides[1],
-          ", which are too short for its shape ", layout_.extents);
+          call_, ": ", name_, " has strides ", layout_.strides[axis_], " and ",
+          layout_.strides[1 - axis_], ", which are too short for its ",
+          GivenShape{rows(), lines(), axis_});
 }
 
 void Argument::load() const {

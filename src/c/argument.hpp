@@ -3,6 +3,7 @@
 // Kernels are compiled for double and int64 in the device's memory alone. Arrays of a narrower
 // type, and those on the host of a GPU, are copied on their way in and out.
 
+#include "c/constants.hpp"
 #include "c/place.hpp"
 
 #include <keyfold/detail/layout.hpp>
@@ -34,7 +35,12 @@ public:
   std::int64_t rows() const { return layout_.extents[0]; }
   std::int64_t lines() const { return layout_.extents[1]; }
 
+  /// For errors: "shape (2, 3)" in the caller's order, and "axis 0" or "dim 1".
+  std::string shape_in_words() const;
+  std::string axis_in_words() const;
+
   void require_vector() const;
+  void require_shape(std::int64_t due_rows, std::int64_t due_lines) const;
 
   /// For an output: no two items are one, and its type holds all that the `input` type does.
   void require_fit_for(std::int32_t input) const;
@@ -62,6 +68,8 @@ private:
   const char* name_;
   Exec exec_;
   std::int32_t type_;
+  std::int32_t axis_;
+  bool speaks_fortran_;
   std::int64_t base_;
   detail::Layout layout_;
   std::array<std::int64_t, detail::max_rank> packed_strides_{};

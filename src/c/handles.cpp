@@ -40,7 +40,7 @@ public:
     options_ = {options, static_cast<std::size_t>(count)};
     for (const keyfold_option& option : options_)
       require(std::ranges::find(known, option.name) != known.end(), call, ": it takes no option ",
-              option.name);
+              Spelled{option.name});
   }
 
   std::vector<std::int64_t> all(int name) const {
@@ -53,13 +53,14 @@ public:
 
   std::optional<std::int64_t> one(int name) const {
     const auto values = all(name);
-    require(values.size() < 2, call_, ": option ", name, " is given ", values.size(), " times");
+    require(values.size() < 2, call_, ": option ", Spelled{name}, " is given ", values.size(),
+            " times");
     return values.empty() ? std::nullopt : std::optional(values.front());
   }
 
   bool is_set(int name) const {
     const std::int64_t value = one(name).value_or(0);
-    require(value == 0 || value == 1, call_, ": option ", name, " is ", value,
+    require(value == 0 || value == 1, call_, ": option ", Spelled{name}, " is ", value,
             ", but must be 0 or 1");
     return value == 1;
   }
@@ -145,23 +146,27 @@ struct CopyKeys {
 void update(const char* call, keyfold_plan& plan, const keyfold_array& array) {
   using Vector =
       Kokkos::View<const Key*, Kokkos::LayoutStride, Exec::memory_space, Kokkos::MemoryUnmanaged>;
-  const bool has_keys = std::visit([](auto& any) { return HasKeys<decltype(any)>; }, plan.grouping);
-  const char* const name = has_keys ? "keys" : "offsets";
+  const char* const name = plan.has_keys ? "keys" : "offsets";
   plan.key_type = 0;
-  Vector keys;
+  Table<Key> table;
   plan.place.together([&] {
     const Argument argument(call, name, array, plan.place, plan.values_room, plan.base);
     require(argument.is_integer(), call, ": ", name, " must be int32 or int64, not floats");
     argument.require_vector();
     argument.load();
-    const auto table = argument.table<Key>();
-    keys = Vector(table.data(), Kokkos::LayoutStride(table.extent(0), table.stride(0)));
+    table = argument.table<Key>();
   });
+  const Vector keys(table.data(), Kokkos::LayoutStride(table.extent(0), table.stride(0)));
   try {
     std::visit([&](auto& grouping) { grouping.update(plan.place.exec, keys); }, plan.grouping);
-  } catch (const InvalidArgument& error) {
-    throw InvalidArgument(error.what() + std::string(plan.base == 0 ? "" : " (counting from 0)"));
+  } catch (const InvalidArgument&) {
+    (plan.has_keys ? blame_keys : blame_offsets)(call, plan, table);
+    throw;
   }
+  if (plan.has_keys)
+    plan.rows = static_cast<std::int64_t>(keys.extent(0));
+  else if (const auto* const segments = std::get_if<Segments<>>(&plan.grouping))
+    plan.rows = segments->rows();
   detail::fence(plan.place.exec, call);
   plan.key_type = array.type;
 }
@@ -204,7 +209,7 @@ int record_failure() noexcept {
 }
 
 void require_usable(const char* call, const char* name, const Handle* handle) {
-  require(handle != nullptr, call, ": ", name, " is NULL");
+  require(handle != nullptr, call, ": ", name, " is NULL (not made, or destroyed)");
   require_running(call);
 }
 
@@ -282,6 +287,9 @@ int keyfold_find_groups(keyfold_context* context, keyfold_array keys, const keyf
                                       .drop = given.all(KEYFOLD_DROP_KEY),
                                       .repeatable = given.is_set(KEYFOLD_REPEATABLE)};
     made.base = given.is_set(KEYFOLD_BASE) && chosen.dense ? 1 : 0;
+    made.dense = chosen.dense;
+    made.dropped = chosen.drop;
+    std::ranges::sort(made.dropped);
     for (Key& key : chosen.drop)
       key = static_cast<Key>(static_cast<std::uint64_t>(key) - made.base);
     made.grouping = empty_groups(made.place, chosen);
@@ -293,6 +301,7 @@ int keyfold_make_segments(keyfold_context* context, keyfold_array offsets,
   const char* const call = "keyfold_make_segments";
   return make_plan(call, context, offsets, plan, [&](keyfold_plan& made) {
     made.base = Options(call, options, option_count, {KEYFOLD_BASE}).is_set(KEYFOLD_BASE) ? 1 : 0;
+    made.has_keys = false;
     made.grouping = empty_segments(made.place);
   });
 }

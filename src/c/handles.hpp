@@ -47,6 +47,11 @@ void require_usable(const char* call, const char* name, const Handle* handle);
 
 void require_planned(const char* call, const keyfold_plan* plan);
 
+/// After the library has refused these, they throw the cause in the caller's own numbers, if they
+/// find it. Collective.
+void blame_keys(const char* call, const keyfold_plan& plan, const Table<Key>& keys);
+void blame_offsets(const char* call, const keyfold_plan& plan, const Table<Key>& offsets);
+
 } // namespace keyfold::c
 
 struct keyfold_context : keyfold::c::Handle {
@@ -56,5 +61,9 @@ struct keyfold_context : keyfold::c::Handle {
 struct keyfold_plan : keyfold::c::Handle {
   keyfold::c::Grouping grouping;
   std::int64_t base = 0;
-  std::int32_t key_type = 0; ///< 0 until an update has succeeded
+  std::optional<std::int64_t> dense;
+  std::vector<std::int64_t> dropped; ///< as the caller gave them, but sorted
+  std::int64_t rows = 0;             ///< that this rank's values need, as far as it can tell
+  bool has_keys = true;              ///< else offsets, and values may have more rows
+  std::int32_t key_type = 0;         ///< 0 until an update has succeeded
 };

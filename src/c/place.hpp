@@ -4,6 +4,7 @@
 #include <keyfold/error.hpp>
 
 #ifdef KEYFOLD_C_HAS_MPI
+#include <keyfold/mpi/detail/collectives.hpp>
 #include <keyfold/mpi/detail/transport.hpp>
 #endif
 
@@ -16,6 +17,7 @@ using Exec = Kokkos::DefaultExecutionSpace;
 struct Place {
   Exec exec{};
   bool device_pointers = false;
+  bool speaks_fortran = false; ///< in errors
 #ifdef KEYFOLD_C_HAS_MPI
   std::optional<mpi::Communicator> comm{};
 #endif
@@ -28,6 +30,15 @@ struct Place {
       return mpi::detail::collectively(*comm, step);
 #endif
     step();
+  }
+
+  /// Throws on all ranks unless they give the same `words`.
+  void require_same([[maybe_unused]] const char* call,
+                    [[maybe_unused]] const std::string& words) const {
+#ifdef KEYFOLD_C_HAS_MPI
+    if (comm)
+      mpi::detail::require_same(*comm, call, words);
+#endif
   }
 };
 

@@ -46,18 +46,51 @@ struct Request {
   Verb verb;
   int op;
   int flags;
+  const keyfold_plan* plan = nullptr;
+  bool by_counts = false; ///< the caller gave n and m, and no arrays
 
   bool has(int flag) const { return (flags & flag) != 0; }
   ReduceOptions reduce_options() const { return {.accumulate = has(KEYFOLD_ACCUMULATE)}; }
 };
 
+void check_rows(const Request& request, const char* name, const Argument& rows) {
+  const keyfold_plan& plan = *request.plan;
+  if (plan.has_keys ? rows.rows() != plan.rows : rows.rows() < plan.rows)
+    throw InvalidArgument(detail::concatenate(
+        request.call, plan.has_keys ? ": keys has " : ": the segments span ", plan.rows,
+        " rows, but ", name, " has ", rows.rows(), " along ", rows.axis_in_words()));
+}
+
+/// Kernels see rows by lines, and would name the shapes in that order.
+void check_shapes(const Request& request, const Argument& values, const Argument& out) {
+  if (request.verb == Verb::reduce_lines) {
+    out.require_vector();
+    if (out.rows() != values.lines())
+      throw InvalidArgument(detail::concatenate(
+          request.call, ": out has ", out.rows(), " items, but values of ", values.shape_in_words(),
+          " reduces along ", values.axis_in_words(), " to ", values.lines()));
+    return;
+  }
+  const std::int64_t groups =
+      std::visit([](const auto& any) { return any.size(); }, request.plan->grouping);
+  if (request.verb == Verb::broadcast) {
+    check_rows(request, "out", out);
+    values.require_shape(groups, out.lines());
+  } else {
+    check_rows(request, "values", values);
+    out.require_shape(request.verb == Verb::scan ? values.rows() : groups, values.lines());
+  }
+}
+
 void check(const Request& request, const Argument& values, const Argument& out) {
-  const auto& [call, verb, op, flags] = request;
+  const auto& [call, verb, op, flags, plan, by_counts] = request;
   const int known = verb == Verb::broadcast ? 0
                     : verb == Verb::scan    ? KEYFOLD_REPRODUCIBLE | KEYFOLD_EXCLUSIVE
                                             : KEYFOLD_REPRODUCIBLE | KEYFOLD_ACCUMULATE;
-  require((flags & ~known) == 0, call, ": it does not take the flags ", flags & ~known);
-  require(KEYFOLD_SUM <= op && op <= KEYFOLD_MAX, call, ": op is ", op, ", which is no operator");
+  require(op == KEYFOLD_SUM || op == KEYFOLD_MIN || op == KEYFOLD_MAX, call, ": op is ",
+          Spelled{op}, ", but must be KEYFOLD_SUM, KEYFOLD_MIN or KEYFOLD_MAX");
+  require((flags & ~known) == 0, call, ": flags holds ", Spelled{flags & ~known},
+          ", but may hold only ", Spelled{known});
   require(verb != Verb::scan || op != KEYFOLD_SUM || values.is_integer() ||
               !request.has(KEYFOLD_REPRODUCIBLE),
           call, ": a running sum of floats cannot be reproducible");
@@ -68,11 +101,7 @@ void check(const Request& request, const Argument& values, const Argument& out) 
                              ? !request.has(KEYFOLD_ACCUMULATE)
                              : verb == Verb::scan && out.layout() == values.layout();
   require(may_share || !may_overlap(values.layout(), out.layout()), call, ": out overlaps values");
-  if (verb == Verb::reduce_lines) {
-    out.require_vector();
-    require(out.rows() == values.lines(), call, ": out has ", out.rows(), " items, but values has ",
-            values.lines(), " lines");
-  }
+  check_shapes(request, values, out);
 }
 
 /// Calls `run(values, out)` on tables of double or int64.
@@ -82,6 +111,9 @@ void on_tables(const Request& request, const Handle& handle, const keyfold_array
   std::optional<Argument> values;
   std::optional<Argument> out;
   handle.place.together([&] {
+    const auto [n, m] = given_values.extents;
+    require(!request.by_counts || (n >= 0 && m >= 0), request.call, ": n is ", n, " and m is ", m,
+            ", but both must be at least 0");
     values.emplace(request.call, "values", given_values, handle.place, handle.values_room);
     out.emplace(request.call, "out", given_out, handle.place, handle.out_room);
     check(request, *values, *out);
@@ -89,10 +121,17 @@ void on_tables(const Request& request, const Handle& handle, const keyfold_array
     if (request.verb == Verb::broadcast || request.has(KEYFOLD_ACCUMULATE))
       out->load();
   });
-  if (values->is_integer())
-    run(values->table<std::int64_t>(), out->table<std::int64_t>());
-  else
-    run(values->table<double>(), out->table<double>());
+  try {
+    if (values->is_integer())
+      run(values->table<std::int64_t>(), out->table<std::int64_t>());
+    else
+      run(values->table<double>(), out->table<double>());
+  } catch (const InvalidArgument&) {
+    handle.place.require_same(
+        request.call, request.by_counts ? detail::concatenate("n = ", values->lines())
+                                        : detail::concatenate(values->lines(), " lines of values"));
+    throw;
+  }
   out->store(request.op == KEYFOLD_SUM ? Narrowing::wrap : Narrowing::clamp);
 }
 
@@ -137,13 +176,21 @@ void apply(const Request& request, const Exec& exec, const Plan& plan, const Tab
   }
 }
 
-int on_plan(const Request& request, const keyfold_plan* plan, const keyfold_array& given_values,
+int on_plan(Request request, const keyfold_plan* plan, const keyfold_array& given_values,
             const keyfold_array& given_out) {
   return guarded([&] {
     require_planned(request.call, plan);
+    request.plan = plan;
     on_tables(request, *plan, given_values, given_out, [&](const auto& values, const auto& out) {
-      std::visit([&](const auto& any) { apply(request, plan->place.exec, any, values, out); },
-                 plan->grouping);
+      try {
+        std::visit([&](const auto& any) { apply(request, plan->place.exec, any, values, out); },
+                   plan->grouping);
+      } catch (const InvalidArgument& error) {
+        // Only the library knows which rows of the whole input a rank has.
+        if (plan->has_keys || plan->base == 0)
+          throw;
+        throw InvalidArgument(error.what() + std::string(" (counting rows from 0)"));
+      }
     });
   });
 }
@@ -193,13 +240,15 @@ int keyfold_broadcast(keyfold_plan* plan, keyfold_array values, keyfold_array ou
 
 int keyfold_reduce_lines(keyfold_context* context, keyfold_array values, keyfold_array out, int op,
                          int flags) {
-  return on_lines({"keyfold_reduce_lines", Verb::reduce_lines, op, flags}, context, values, out);
+  const bool speaks_fortran = context != nullptr && context->place.speaks_fortran;
+  const char* const call = speaks_fortran ? "keyfold_reduce_many" : "keyfold_reduce_lines";
+  return on_lines({call, Verb::reduce_lines, op, flags}, context, values, out);
 }
 
 int keyfold_reduce_many(keyfold_context* context, const double* values, int64_t n, int64_t m,
                         double* out, int op, int flags) {
   keyfold_array vectors = keyfold_matrix(KEYFOLD_FLOAT64, values, n, m);
   vectors.axis = 1;
-  return on_lines({"keyfold_reduce_many", Verb::reduce_lines, op, flags}, context, vectors,
-                  keyfold_vector(KEYFOLD_FLOAT64, out, n));
+  return on_lines({"keyfold_reduce_many", Verb::reduce_lines, op, flags, nullptr, true}, context,
+                  vectors, keyfold_vector(KEYFOLD_FLOAT64, out, n));
 }

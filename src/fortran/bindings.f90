@@ -1,13 +1,19 @@
-! keyfold.h as Fortran sees it.
+! keyfold.h and src/c/fortran.cpp as Fortran sees them.
 module keyfold_detail_bindings
   use, intrinsic :: iso_c_binding
   implicit none
 
   integer(c_int), parameter :: keyfold_ok = 0, keyfold_invalid_argument = 1, keyfold_failure = 2
-  integer(c_int), parameter :: keyfold_sum = 1, keyfold_min = 2, keyfold_max = 3
-  integer(c_int32_t), parameter :: type_int32 = 1, type_int64 = 2, type_real32 = 3, type_real64 = 4
-  integer(c_int64_t), parameter :: option_comm = 1, option_device_pointers = 2, option_dense = 3, &
-                                   option_drop_key = 4, option_repeatable = 5, option_base = 6
+  integer(c_int), parameter :: keyfold_sum = int(z'2003'), keyfold_min = int(z'2005'), &
+                               keyfold_max = int(z'2006')
+  integer(c_int), parameter :: flag_accumulate = int(z'10000'), flag_reproducible = int(z'20000'), &
+                               flag_exclusive = int(z'40000')
+  integer(c_int32_t), parameter :: type_int32 = int(z'1003'), type_int64 = int(z'1005'), &
+                                   type_real32 = int(z'1006'), type_real64 = int(z'1009')
+  integer(c_int64_t), parameter :: &
+    option_comm = int(z'4003'), option_device_pointers = int(z'4005'), &
+    option_dense = int(z'4006'), option_drop_key = int(z'4009'), &
+    option_repeatable = int(z'400a'), option_base = int(z'400c')
 
   type, bind(c) :: c_option
     integer(c_int64_t) :: name, value
@@ -101,6 +107,26 @@ module keyfold_detail_bindings
     type(c_ptr) function c_last_error() bind(c, name="keyfold_last_error")
       import
     end function
+
+    integer(c_int64_t) function issue_ticket(handle) bind(c, name="keyfold_detail_issue_ticket")
+      import
+      type(c_ptr), value :: handle
+    end function
+
+    type(c_ptr) function show_ticket(ticket) bind(c, name="keyfold_detail_show_ticket")
+      import
+      integer(c_int64_t), value :: ticket
+    end function
+
+    type(c_ptr) function return_ticket(ticket) bind(c, name="keyfold_detail_return_ticket")
+      import
+      integer(c_int64_t), value :: ticket
+    end function
+
+    subroutine speak_fortran(context) bind(c, name="keyfold_detail_speak_fortran")
+      import
+      type(c_ptr), value :: context
+    end subroutine
 
     integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
       import

@@ -4,14 +4,15 @@ module keyfold_detail_handles
   use keyfold_detail_bindings
   implicit none
 
+  ! A ticket finds its handle until that is destroyed, through any copy, and then finds null.
   type :: keyfold_context
     private
-    type(c_ptr) :: handle = c_null_ptr
+    integer(c_int64_t) :: ticket = 0
   end type
 
   type :: keyfold_plan
     private
-    type(c_ptr) :: handle = c_null_ptr
+    integer(c_int64_t) :: ticket = 0
   end type
 
   interface handle_of
@@ -22,12 +23,12 @@ contains
 
   type(c_ptr) function context_handle(context)
     type(keyfold_context), intent(in) :: context
-    context_handle = context%handle
+    context_handle = show_ticket(context%ticket)
   end function
 
   type(c_ptr) function plan_handle(plan)
     type(keyfold_plan), intent(in) :: plan
-    plan_handle = plan%handle
+    plan_handle = show_ticket(plan%ticket)
   end function
 
   subroutine make_plan(find, context, keys, options, plan, stat)
@@ -35,10 +36,44 @@ contains
     type(keyfold_context), intent(in) :: context
     type(c_array), intent(in) :: keys
     type(c_option), intent(in) :: options(:)
-    type(keyfold_plan), intent(out) :: plan
+    type(keyfold_plan), intent(inout) :: plan
     integer, intent(out), optional :: stat
-    call report(find(context%handle, keys, options, size(options), plan%handle), stat)
+    type(c_ptr) :: handle
+    call keyfold_plan_destroy(plan)
+    call report(find(handle_of(context), keys, options, size(options), handle), stat)
+    plan%ticket = issue_ticket(handle)
   end subroutine
+
+  subroutine make_groups(context, keys, options, plan, base, repeatable, stat)
+    type(keyfold_context), intent(in) :: context
+    type(c_array), intent(in) :: keys
+    type(c_option), intent(in) :: options(:)
+    type(keyfold_plan), intent(inout) :: plan
+    integer, intent(in), optional :: base
+    logical, intent(in), optional :: repeatable
+    integer, intent(out), optional :: stat
+    type(c_option) :: more(2)
+    more = [base_option(base), c_option(option_repeatable, if_set(repeatable, 1))]
+    call make_plan(c_find_groups, context, keys, [options, more], plan, stat)
+  end subroutine
+
+  function narrow_options(dense, drop) result(options)
+    integer(c_int32_t), intent(in), optional :: dense, drop(:)
+    type(c_option), allocatable :: options(:)
+    integer :: i
+    allocate (options(0))
+    if (present(dense)) options = [c_option(option_dense, dense)]
+    if (present(drop)) options = [options, (c_option(option_drop_key, drop(i)), i=1, size(drop))]
+  end function
+
+  function wide_options(dense, drop) result(options)
+    integer(c_int64_t), intent(in), optional :: dense, drop(:)
+    type(c_option), allocatable :: options(:)
+    integer :: i
+    allocate (options(0))
+    if (present(dense)) options = [c_option(option_dense, dense)]
+    if (present(drop)) options = [options, (c_option(option_drop_key, drop(i)), i=1, size(drop))]
+  end function
 
   subroutine apply(action, handle, values, out, op, flags, stat)
     procedure(verb) :: action
@@ -81,7 +116,8 @@ contains
 
   integer(c_int) function flags_of(accumulate, reproducible, exclusive)
     logical, intent(in), optional :: accumulate, reproducible, exclusive
-    flags_of = if_set(accumulate, 1) + if_set(reproducible, 2) + if_set(exclusive, 4)
+    flags_of = if_set(accumulate, flag_accumulate) + if_set(reproducible, flag_reproducible) + &
+               if_set(exclusive, flag_exclusive)
   end function
 
   !> Keys and offsets count from 1, unless the caller says otherwise.
@@ -103,33 +139,37 @@ contains
 
   !> `comm` is a communicator of module mpi, or the MPI_VAL of one of module mpi_f08.
   subroutine keyfold_context_create(context, comm, device_pointers, stat)
-    type(keyfold_context), intent(out) :: context
+    type(keyfold_context), intent(inout) :: context
     integer, intent(in), optional :: comm
     logical, intent(in), optional :: device_pointers
     integer, intent(out), optional :: stat
     type(c_option) :: options(2)
+    type(c_ptr) :: handle
+    call keyfold_context_destroy(context)
     options = c_option(option_device_pointers, if_set(device_pointers, 1))
     if (present(comm)) options(2) = c_option(option_comm, comm)
-    call report(c_context_create(options, merge(2, 1, present(comm)), context%handle), stat)
+    call report(c_context_create(options, merge(2, 1, present(comm)), handle), stat)
+    call speak_fortran(handle)
+    context%ticket = issue_ticket(handle)
   end subroutine
 
   subroutine keyfold_context_destroy(context)
     type(keyfold_context), intent(inout) :: context
-    call c_context_destroy(context%handle)
-    context%handle = c_null_ptr
+    call c_context_destroy(return_ticket(context%ticket))
+    context%ticket = 0
   end subroutine
 
   subroutine keyfold_plan_destroy(plan)
     type(keyfold_plan), intent(inout) :: plan
-    call c_plan_destroy(plan%handle)
-    plan%handle = c_null_ptr
+    call c_plan_destroy(return_ticket(plan%ticket))
+    plan%ticket = 0
   end subroutine
 
   integer(c_int64_t) function keyfold_plan_size(plan, stat)
     type(keyfold_plan), intent(in) :: plan
     integer, intent(out), optional :: stat
     keyfold_plan_size = 0
-    call report(c_plan_size(plan%handle, keyfold_plan_size), stat)
+    call report(c_plan_size(handle_of(plan), keyfold_plan_size), stat)
   end function
 
 end module

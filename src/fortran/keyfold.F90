@@ -8,12 +8,18 @@
 module keyfold_detail_int32
 #define ITEM integer(c_int32_t)
 #define ITEM_TYPE type_int32
+#define OTHER integer(c_int64_t)
+#define item_options narrow_options
+#define other_options wide_options
 #include "typed.inc"
 end module
 
 module keyfold_detail_int64
 #define ITEM integer(c_int64_t)
 #define ITEM_TYPE type_int64
+#define OTHER integer(c_int32_t)
+#define item_options wide_options
+#define other_options narrow_options
 #include "typed.inc"
 end module
 

@@ -25,7 +25,7 @@
     module procedure find_runs
   end interface
   interface keyfold_find_groups
-    module procedure find_groups
+    module procedure groups, groups_other_dense, groups_other_drop, groups_other_both
   end interface
   interface keyfold_make_segments
     module procedure make_segments
@@ -135,32 +135,66 @@ contains
   subroutine find_runs(context, keys, plan, stat)
     type(keyfold_context), intent(in) :: context
     ITEM, intent(in), contiguous, target :: keys(:)
-    type(keyfold_plan), intent(out) :: plan
+    type(keyfold_plan), intent(inout) :: plan
     integer, intent(out), optional :: stat
     call make_plan(c_find_runs, context, vector(keys), [c_option ::], plan, stat)
   end subroutine
 
-  subroutine find_groups(context, keys, plan, dense, drop, base, repeatable, stat)
+  ! `dense` and `drop` may each have either kind. Only the keys' kind is optional, so one fits.
+  subroutine groups(context, keys, plan, dense, drop, base, repeatable, stat)
     type(keyfold_context), intent(in) :: context
     ITEM, intent(in), contiguous, target :: keys(:)
-    type(keyfold_plan), intent(out) :: plan
+    type(keyfold_plan), intent(inout) :: plan
     ITEM, intent(in), optional :: dense, drop(:)
     integer, intent(in), optional :: base
     logical, intent(in), optional :: repeatable
     integer, intent(out), optional :: stat
-    type(c_option), allocatable :: options(:)
-    integer :: i
-    allocate (options(2))
-    options(:) = [base_option(base), c_option(option_repeatable, if_set(repeatable, 1))]
-    if (present(dense)) options = [options, c_option(option_dense, dense)]
-    if (present(drop)) options = [options, (c_option(option_drop_key, drop(i)), i=1, size(drop))]
-    call make_plan(c_find_groups, context, vector(keys), options, plan, stat)
+    call make_groups(context, vector(keys), item_options(dense, drop), &
+                     plan, base, repeatable, stat)
+  end subroutine
+
+  subroutine groups_other_dense(context, keys, plan, dense, drop, base, repeatable, stat)
+    type(keyfold_context), intent(in) :: context
+    ITEM, intent(in), contiguous, target :: keys(:)
+    type(keyfold_plan), intent(inout) :: plan
+    OTHER, intent(in) :: dense
+    ITEM, intent(in), optional :: drop(:)
+    integer, intent(in), optional :: base
+    logical, intent(in), optional :: repeatable
+    integer, intent(out), optional :: stat
+    call make_groups(context, vector(keys), [other_options(dense), item_options(drop=drop)], &
+                     plan, base, repeatable, stat)
+  end subroutine
+
+  subroutine groups_other_drop(context, keys, plan, dense, drop, base, repeatable, stat)
+    type(keyfold_context), intent(in) :: context
+    ITEM, intent(in), contiguous, target :: keys(:)
+    type(keyfold_plan), intent(inout) :: plan
+    ITEM, intent(in), optional :: dense
+    OTHER, intent(in) :: drop(:)
+    integer, intent(in), optional :: base
+    logical, intent(in), optional :: repeatable
+    integer, intent(out), optional :: stat
+    call make_groups(context, vector(keys), [item_options(dense), other_options(drop=drop)], &
+                     plan, base, repeatable, stat)
+  end subroutine
+
+  subroutine groups_other_both(context, keys, plan, dense, drop, base, repeatable, stat)
+    type(keyfold_context), intent(in) :: context
+    ITEM, intent(in), contiguous, target :: keys(:)
+    type(keyfold_plan), intent(inout) :: plan
+    OTHER, intent(in) :: dense, drop(:)
+    integer, intent(in), optional :: base
+    logical, intent(in), optional :: repeatable
+    integer, intent(out), optional :: stat
+    call make_groups(context, vector(keys), other_options(dense, drop), &
+                     plan, base, repeatable, stat)
   end subroutine
 
   subroutine make_segments(context, offsets, plan, base, stat)
     type(keyfold_context), intent(in) :: context
     ITEM, intent(in), contiguous, target :: offsets(:)
-    type(keyfold_plan), intent(out) :: plan
+    type(keyfold_plan), intent(inout) :: plan
     integer, intent(in), optional :: base
     integer, intent(out), optional :: stat
     call make_plan(c_make_segments, context, vector(offsets), [base_option(base)], plan, stat)
@@ -183,3 +217,6 @@ contains
 
 #undef ITEM
 #undef ITEM_TYPE
+#undef OTHER
+#undef item_options
+#undef other_options

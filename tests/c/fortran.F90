@@ -76,8 +76,11 @@ program test_fortran
   call expect(all(nint(lines - maxval(x, 1)) == 0), "many vectors")
   call keyfold_reduce_many(context, x, lines(1:3), keyfold_min, dim=2)
   call expect(all(nint(lines(1:3) - minval(x, 2)) == 0), "many vectors along dim 2")
+  call either_kind()
+  call wording()
+  call making_again()
   call keyfold_context_destroy(context)
-  call keyfold_finalize()
+  call keyfold_finalize() ! which stops if anything has leaked
 #ifdef KEYFOLD_TEST_MPI
   call MPI_Finalize(stat)
 #endif
@@ -90,6 +93,73 @@ contains
     if (holds) return
     write (error_unit, "(2a)") "wrong: ", what
     error stop 1
+  end subroutine
+
+  subroutine refused(cause)
+    character(*), intent(in) :: cause
+    call expect(stat == keyfold_invalid_argument, cause)
+    call expect(index(keyfold_last_error(), cause) > 0, cause//" in "//keyfold_last_error())
+  end subroutine
+
+  subroutine expect_dense_counts()
+    integer :: found(5)
+    call keyfold_reduce(plan, [(1, i=1, 6)], found, keyfold_sum)
+    call expect(all(found == [2, 0, 0, 3, 0]), "dense and drop of either kind")
+  end subroutine
+
+  subroutine either_kind()
+    call keyfold_find_groups(context, int(keys, int64), plan, dense=5, drop=[-1])
+    call expect_dense_counts()
+    call keyfold_find_groups(context, int(keys, int64), plan, dense=5, drop=[-1_int64])
+    call expect_dense_counts()
+    call keyfold_find_groups(context, int(keys, int64), plan, dense=5_int64, drop=[-1])
+    call expect_dense_counts()
+    call keyfold_find_groups(context, int(keys, int64), plan, dense=5_int64, drop=[-1_int64])
+    call expect_dense_counts()
+    call keyfold_find_groups(context, keys, plan, dense=5_int64, drop=[-1])
+    call expect_dense_counts()
+    call keyfold_find_groups(context, int(keys, int64), plan, drop=[-1])
+    call expect(keyfold_plan_size(plan) == 2, "drop alone")
+    call keyfold_find_groups(context, int(abs(keys), int64), plan, dense=7)
+    call expect(keyfold_plan_size(plan) == 7, "dense alone")
+  end subroutine
+
+  subroutine wording()
+    call keyfold_find_groups(context, keys, plan, dense=3, drop=[-1], stat=stat)
+    call refused("keys holds 4, but dense is 3, which allows only keys from 1 to 3")
+    call keyfold_find_groups(context, [1, 0], plan, dense=3, stat=stat)
+    call refused("keys holds 0,")
+    call keyfold_make_segments(context, [0, 2, 4], plan, stat=stat)
+    call refused("offsets holds 0, but rows count from 1")
+    call keyfold_find_groups(context, keys, plan, dense=4, drop=[-1])
+    call keyfold_reduce(plan, x, across(:, 1:2), keyfold_sum, dim=2, stat=stat)
+    call refused("out has shape (3, 2), but must have shape (3, 4)")
+    call keyfold_reduce(plan, x, across, keyfold_sum, stat=stat)
+    call refused("values has 3 along dim 1")
+    call keyfold_reduce(plan, x, across, keyfold_sum, dim=3, stat=stat)
+    call refused("dim is 3, but must be 1 or 2")
+    call keyfold_reduce(plan, x, across, 2, stat=stat)
+    call refused("op is 2,")
+    call keyfold_reduce_many(context, x, lines, keyfold_sum, dim=2, stat=stat)
+    call refused("reduce_many: out has 6 items, but values of shape (3, 6) reduces along dim 2")
+  end subroutine
+
+  subroutine making_again()
+    type(keyfold_plan) :: copy
+    do i = 1, 3
+      copy = plan
+      call keyfold_context_create(context)
+      call keyfold_find_runs(context, keys, plan)
+    end do
+    call keyfold_plan_update(copy, keys, stat)
+    call refused("destroyed")
+    call keyfold_plan_destroy(copy)
+    call expect(keyfold_plan_size(plan) == 5, "a stale copy destroys nothing")
+    copy = plan
+    call keyfold_plan_destroy(copy)
+    call keyfold_make_segments(context, [1, 7], plan)
+    call expect(keyfold_plan_size(plan) == 1, "made again after its copy was destroyed")
+    call keyfold_plan_destroy(plan)
   end subroutine
 
 #ifdef KEYFOLD_TEST_MPI

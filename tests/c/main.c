@@ -17,6 +17,8 @@ static void test_with(const keyfold_option* comm, int rank, int ranks) {
     if (!device_pointers) {
       test_corners(team);
       test_refusals(team);
+      test_mix_ups(team);
+      test_wording(team);
     }
     keyfold_context_destroy(team.context);
   }

@@ -8,6 +8,9 @@
 enum { MOST_ROWS = 3000, MOST_LINES = 3, GUARD = 77 };
 enum { RUNS, GROUPS, DENSE, SEGMENTS };
 
+static const int types[] = {KEYFOLD_INT32, KEYFOLD_INT64, KEYFOLD_FLOAT32, KEYFOLD_FLOAT64};
+static const int operators[] = {KEYFOLD_SUM, KEYFOLD_MIN, KEYFOLD_MAX};
+
 static int draw(int end) {
   static uint64_t state = 1;
   state = state * 6364136223846793005U + 1442695040888963407U;
@@ -154,7 +157,7 @@ static keyfold_plan* make_plan(Team team, int kind, int base, int groups, int fi
     for (end = first; end <= groups && keys[end][0] - base < end_row;)
       ++end;
   }
-  const keyfold_array own = copy_of(KEYFOLD_INT32 + draw(2), keys, first, end, 1);
+  const keyfold_array own = copy_of(types[draw(2)], keys, first, end, 1);
   SUCCEEDS(kind == RUNS ? keyfold_find_runs(team.context, given(team, own), NULL, 0, &plan)
            : kind == SEGMENTS
                ? keyfold_make_segments(team.context, given(team, own), options, 1, &plan)
@@ -167,9 +170,9 @@ static keyfold_plan* make_plan(Team team, int kind, int base, int groups, int fi
 
 static void trial(Team team) {
   const int kind = draw(4), base = draw(2), rows = draw(draw(3) ? 20 : MOST_ROWS);
-  const int lines = 1 + draw(MOST_LINES), op = KEYFOLD_SUM + draw(3),
-            type = KEYFOLD_INT32 + draw(4);
-  const int out_type = draw(2) ? type : type + type % 2; /* the same, or the wide one */
+  const int lines = 1 + draw(MOST_LINES), op = operators[draw(3)], type = types[draw(4)];
+  const int wide = type == KEYFOLD_INT32 || type == KEYFOLD_INT64 ? KEYFOLD_INT64 : KEYFOLD_FLOAT64;
+  const int out_type = draw(2) ? type : wide;
   const int accumulate = draw(2) ? KEYFOLD_ACCUMULATE : 0,
             exclusive = draw(2) ? KEYFOLD_EXCLUSIVE : 0;
   const int flags = accumulate | (draw(2) ? KEYFOLD_REPRODUCIBLE : 0);

@@ -37,5 +37,7 @@ typedef struct Team {
 void test_properties(Team team);
 void test_corners(Team team);
 void test_refusals(Team team);
+void test_mix_ups(Team team);
+void test_wording(Team team);
 
 #endif

@@ -1,0 +1,57 @@
+#pragma once
+
+// The constants of keyfold.h by name, for errors.
+
+#include <keyfold/keyfold.h>
+
+#include <array>
+#include <cstdint>
+#include <ostream>
+#include <string>
+
+namespace keyfold::c {
+
+struct Constant {
+  std::int64_t number;
+  const char* name;
+};
+
+inline constexpr std::array flag_constants{Constant{KEYFOLD_ACCUMULATE, "KEYFOLD_ACCUMULATE"},
+                                           Constant{KEYFOLD_REPRODUCIBLE, "KEYFOLD_REPRODUCIBLE"},
+                                           Constant{KEYFOLD_EXCLUSIVE, "KEYFOLD_EXCLUSIVE"}};
+
+inline constexpr std::array other_constants{
+    Constant{KEYFOLD_INT32, "KEYFOLD_INT32"},
+    Constant{KEYFOLD_INT64, "KEYFOLD_INT64"},
+    Constant{KEYFOLD_FLOAT32, "KEYFOLD_FLOAT32"},
+    Constant{KEYFOLD_FLOAT64, "KEYFOLD_FLOAT64"},
+    Constant{KEYFOLD_SUM, "KEYFOLD_SUM"},
+    Constant{KEYFOLD_MIN, "KEYFOLD_MIN"},
+    Constant{KEYFOLD_MAX, "KEYFOLD_MAX"},
+    Constant{KEYFOLD_MPI_COMM, "KEYFOLD_MPI_COMM"},
+    Constant{KEYFOLD_DEVICE_POINTERS, "KEYFOLD_DEVICE_POINTERS"},
+    Constant{KEYFOLD_DENSE, "KEYFOLD_DENSE"},
+    Constant{KEYFOLD_DROP_KEY, "KEYFOLD_DROP_KEY"},
+    Constant{KEYFOLD_REPEATABLE, "KEYFOLD_REPEATABLE"},
+    Constant{KEYFOLD_BASE, "KEYFOLD_BASE"}};
+
+/// Prints a number as the caller is likely to have written it: "KEYFOLD_SUM | KEYFOLD_EXCLUSIVE".
+struct Spelled {
+  std::int64_t number;
+
+  friend std::ostream& operator<<(std::ostream& out, Spelled spelled) {
+    std::int64_t rest = spelled.number;
+    std::string flags;
+    for (const Constant& flag : flag_constants) {
+      if ((rest & flag.number) != 0)
+        flags.append(" | ").append(flag.name);
+      rest &= ~flag.number;
+    }
+    for (const Constant& constant : other_constants)
+      if (rest == constant.number)
+        return out << constant.name << flags;
+    return rest == 0 && !flags.empty() ? out << flags.substr(3) : out << spelled.number;
+  }
+};
+
+} // namespace keyfold::c
