@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyfold/detail/numbers.hpp>
+#include <keyfold/detail/steps.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -61,14 +62,6 @@ concept Commutative = requires {
 template <class State>
 inline constexpr bool is_reproducible_state = false;
 
-template <class Op, class... Arguments>
-concept LiftsFrom = requires(Op op, Arguments... arguments) {
-  op.lift(arguments...);
-};
-
-template <class Op, class Value>
-concept Lifts = LiftsFrom<Op, Value> || LiftsFrom<Op, Value, std::int64_t>;
-
 template <class Op, class State>
 KOKKOS_FORCEINLINE_FUNCTION auto finish_with(const Op& op, const State& state) {
   if constexpr (requires { op.finish(state); })
@@ -85,32 +78,37 @@ struct Bound {
   using Result = decltype(finish_with(std::declval<Op>(), std::declval<State>()));
 
   static constexpr bool commutative = Commutative<Op>;
-  static constexpr bool has_finish = requires(const Op op, State state) { op.finish(state); };
-  static constexpr bool has_resume = requires(const Op op, Result result) { op.resume(result); };
+  static constexpr bool has_finish = requires(const Op op, const State state) { op.finish(state); };
+  static constexpr bool has_resume = requires(const Op op, const Result result) {
+    op.resume(result);
+  };
   static constexpr bool resumable = has_resume || !has_finish;
 
-  // A step that cannot be called must not be taken for one that was left out.
-  static constexpr bool finishes_if_mutable = requires(Op op, State state) { op.finish(state); };
+  static_assert(has_finish || !Steps<Op>::finish,
+                "keyfold: finish() must be const, and take just a State, by value or const&");
+  // A constraint may take this one away, and `.accumulate` is then refused.
   static constexpr bool resumes_if_mutable = requires(Op op, Result result) { op.resume(result); };
-  static_assert(has_finish || !finishes_if_mutable, "keyfold: finish() must be const");
-  static_assert(has_resume || !resumes_if_mutable, "keyfold: resume() must be const");
-  static_assert(Lifts<const Op, Value> || !Lifts<Op, Value>, "keyfold: lift() must be const");
+  static_assert(has_resume || !resumes_if_mutable,
+                "keyfold: resume() must be const, and take a Result by value or const&");
 
   Op op;
 
   KOKKOS_FORCEINLINE_FUNCTION State identity() const { return op.identity(); }
 
   KOKKOS_FORCEINLINE_FUNCTION State combine(const State& earlier, const State& later) const {
-    return op.combine(earlier, later);
+    return as_state(op.combine(earlier, later));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION State lift(const Value& value,
                                          [[maybe_unused]] std::int64_t row) const {
     if constexpr (requires { op.lift(value, row); }) {
-      return op.lift(value, row);
+      return as_state(op.lift(value, row));
     } else if constexpr (requires { op.lift(value); }) {
-      return op.lift(value);
+      return as_state(op.lift(value));
     } else {
+      static_assert(
+          !Steps<Op>::lift,
+          "keyfold: lift() must be const, and take this type of value, by value or const&");
       static_assert(std::is_constructible_v<State, Value> && !loses_its_kind<Value, State>,
                     "keyfold: the operator has no lift() for this type of value");
       return convert<State>(value);
@@ -127,11 +125,22 @@ struct Bound {
     else
       return result;
   }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static State as_state(const T& item) {
+    static_assert(
+        !loses_its_kind<T, State>,
+        "keyfold: identity() gives a type that would drop a fraction or an imaginary part");
+    return item;
+  }
 };
 
 template <class Value, class Result = void, Operator Op>
 auto bind(const Op& op) {
   if constexpr (GenericOperator<Op>) {
+    using Own = Steps<Op>;
+    static_assert(!(Own::identity || Own::combine || Own::lift || Own::finish || Own::resume),
+                  "keyfold: deriving from a built-in operator cannot change its steps");
     const auto monoid = Binder::monoid_of<Value, Result>(op);
     return Bound<std::remove_const_t<decltype(monoid)>, Value>{monoid};
   } else {

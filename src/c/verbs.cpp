@@ -7,9 +7,13 @@ namespace keyfold::c {
 
 // In an unnamed namespace, these would have their kernels inlined into a few huge functions.
 
+/// Sum without its `finish`, so that one set of kernels serves with and without MPI.
 template <class T>
-struct Add : detail::Total<detail::Add, T> {
-  void finish() = delete;
+struct Add {
+  static constexpr bool commutative = true;
+
+  KOKKOS_FUNCTION T identity() const { return 0; }
+  KOKKOS_FUNCTION T combine(T a, T b) const { return detail::Add::apply(a, b); }
 };
 
 /// Min, or with a `sign` of -1 Max. A branch in its place would double every loop.

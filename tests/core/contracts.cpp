@@ -153,6 +153,14 @@ TEST(BadArguments, AreNamedWithBothValues) {
               is_refused("lengths holds -2"));
 }
 
+TEST(BadArguments, IncludeOutputsTooNarrowToCountTheRows) {
+  const Kokkos::View<std::int8_t*> out("out", 1);
+  kf::reduce_many(Exec(), Floats("values", 127), out, kf::Count{});
+  EXPECT_EQ(to_vector(out)[0], 127);
+  EXPECT_THAT([&] { kf::reduce_many(Exec(), Floats("values", 128), out, kf::Count{}); },
+              is_refused("out holds integers up to 127, but values has 128 rows"));
+}
+
 TEST(BadArguments, IncludeOutputsThatOverlapTheValues) {
   const auto plan = kf::find_runs(Exec{}, ints({1, 1, 2}));
   const Floats four = floats({1, 2, 3, 4});

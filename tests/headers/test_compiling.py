@@ -27,6 +27,23 @@ WRONG_CALLS = [
     ("kf::scan_many(exec, Kokkos::View<int*****>(), values, kf::Sum{})", "InputOn"),
 ]
 
+ADDS = """struct Adds {
+  double identity() const { return 0; }
+  double combine(double a, double b) const { return a + b; }
+};
+"""
+WRONG_OPERATORS = [
+    (": Adds { double lift(double& v) const; }", "lift"),
+    (": Adds { double lift(double v); }", "lift"),
+    ("final : Adds { double lift(double& v) const; }", "lift"),
+    (": Adds { double finish(double& s) const; }", "finish"),
+    (": Adds { private: double finish(double s) const; }", "finish"),
+    (": Adds { double finish(double s, long n) const; }", "finish"),
+    (": Adds { double resume(double& r) const; }", "resume"),
+    (": Adds { int identity() const; double lift(double v) const; }", "identity"),
+    (": kf::Sum { double lift(double v) const; }", "deriving"),
+]
+
 
 class Headers(unittest.TestCase):
     @classmethod
@@ -53,6 +70,13 @@ class Headers(unittest.TestCase):
         said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + "".join(
             f"void use_{i}() {{ {use}; }}\n" for i, use in enumerate(uses)), "-w", *self.kokkos)
         self.assertEqual(len(re.findall("error:.*private", said)), len(uses), said)
+
+    def test_no_step_of_an_operator_is_lost_in_silence(self):
+        said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + ADDS + "".join(
+            f"struct Op{i} {body};\nauto use_{i} = kf::detail::bind<double>(Op{i}{{}}).lift(1, 0);\n"
+            for i, (body, _) in enumerate(WRONG_OPERATORS)), "-w", *self.kokkos)
+        self.assertCountEqual(re.findall(r"static assertion failed: keyfold: (\w+)", said),
+                              [step for _, step in WRONG_OPERATORS], said)
 
     def test_a_wrong_type_gets_one_short_error_that_names_a_concept(self):
         said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + "".join(

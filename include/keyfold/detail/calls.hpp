@@ -10,6 +10,18 @@
 
 namespace keyfold::detail {
 
+/// The most rows whose counts and indices an output can hold, if a `Result` may be one of those.
+template <class Result, class Item>
+inline constexpr std::int64_t most_rows = INT64_MAX;
+template <std::integral Item>
+inline constexpr std::int64_t
+    most_rows<std::int64_t, Item> = sizeof(Item) < sizeof(std::int64_t)
+                                        ? std::int64_t(std::numeric_limits<Item>::max())
+                                        : INT64_MAX;
+template <class A, class B, class First, class Rest>
+inline constexpr std::int64_t most_rows<Pair<A, B>, Pair<First, Rest>> = lesser(most_rows<A, First>,
+                                                                                most_rows<B, Rest>);
+
 /// A call's values, and which of their axes it works along.
 template <class Exec, class Values>
 struct Input {
@@ -55,6 +67,9 @@ struct Input {
   template <class Out, class Op, class Output>
   auto pass(const Op& op, const Output& output, const Cuts& cuts) const {
     using Bound = BoundTo<Op, item_of<Values>, typename Out::Item>;
+    constexpr std::int64_t most = most_rows<typename Bound::Result, typename Out::Item>;
+    require(length() <= most, call, ": out holds integers up to ", most, ", but values has ",
+            length(), " rows to count or index");
     return Pass<Bound, decltype(lines), Output>{
         detail::bind<item_of<Values>, typename Out::Item>(op),
         lines,
