@@ -2,7 +2,15 @@
 #include <keyfold/mpi/communicator.hpp>
 #include <keyfold/mpi/detail/transport.hpp>
 
+#include <atomic>
+
 namespace keyfold::mpi {
+
+struct detail::Duplicate {
+  MPI_Comm handle = MPI_COMM_NULL;
+  std::atomic<bool> in_use = false;
+};
+
 namespace {
 
 bool mpi_is_running() {
@@ -14,16 +22,16 @@ bool mpi_is_running() {
 }
 
 // A plan that lives in main() may well outlast MPI_Finalize.
-void release(MPI_Comm* handle) {
-  if (*handle != MPI_COMM_NULL && mpi_is_running())
-    MPI_Comm_free(handle);
-  delete handle;
+void release(detail::Duplicate* duplicate) {
+  if (duplicate->handle != MPI_COMM_NULL && mpi_is_running())
+    MPI_Comm_free(&duplicate->handle);
+  delete duplicate;
 }
 
 } // namespace
 
 Communicator::Communicator(MPI_Comm communicator, Staging staging)
-    : handle_(new MPI_Comm(MPI_COMM_NULL), release), staging_(staging) {
+    : duplicate_(new detail::Duplicate, release), staging_(staging) {
   using keyfold::detail::require;
   require(mpi_is_running(), "keyfold::mpi::Communicator: MPI is not initialised");
   require(communicator != MPI_COMM_NULL, "keyfold::mpi::Communicator: given MPI_COMM_NULL");
@@ -31,12 +39,21 @@ Communicator::Communicator(MPI_Comm communicator, Staging staging)
   detail::check(MPI_Comm_test_inter(communicator, &is_inter), "MPI_Comm_test_inter");
   require(is_inter == 0, "keyfold::mpi::Communicator: given an intercommunicator");
 
-  detail::check(MPI_Comm_dup(communicator, handle_.get()), "MPI_Comm_dup");
-  detail::check(MPI_Comm_set_errhandler(*handle_, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
-  detail::check(MPI_Comm_rank(*handle_, &rank_), "MPI_Comm_rank");
-  detail::check(MPI_Comm_size(*handle_, &size_), "MPI_Comm_size");
+  MPI_Comm& handle = duplicate_->handle;
+  detail::check(MPI_Comm_dup(communicator, &handle), "MPI_Comm_dup");
+  detail::check(MPI_Comm_set_errhandler(handle, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
+  detail::check(MPI_Comm_rank(handle, &rank_), "MPI_Comm_rank");
+  detail::check(MPI_Comm_size(handle, &size_), "MPI_Comm_size");
 }
 
-MPI_Comm detail::handle_of(const Communicator& comm) { return *comm.handle_; }
+detail::Handle::Handle(const Communicator& comm) : duplicate_(*comm.duplicate_) {
+  if (duplicate_.in_use.exchange(true))
+    throw Error("keyfold::mpi::Communicator: two threads are using it, or its plans, at once; "
+                "each needs a Communicator of its own");
+}
+
+detail::Handle::~Handle() { duplicate_.in_use = false; }
+
+detail::Handle::operator MPI_Comm() const { return duplicate_.handle; }
 
 } // namespace keyfold::mpi

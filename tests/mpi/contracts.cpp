@@ -103,6 +103,18 @@ TEST(AcrossRanks, OnlyTheGivenCommunicatorIsUsed) {
   EXPECT_EQ(to_vector(total)[0].shift, 4U * comm.size());
 }
 
+TEST(AcrossRanks, ACommunicatorThatAnotherThreadIsUsingIsRefused) {
+  const auto comm = world();
+  const Maps total = shifts(1);
+  const auto call = [&] { kf::mpi::reduce_many(comm, Exec{}, shifts(4), total, Compose{}); };
+  {
+    const auto held_as_by_another_thread = kf::mpi::detail::handle_of(comm);
+    EXPECT_THAT(call, ThrowsMessage<kf::Error>(HasSubstr("a Communicator of its own")));
+  }
+  call();
+  EXPECT_EQ(to_vector(total)[0].shift, 4U * comm.size());
+}
+
 TEST(EveryRankThrows, WhenOneHasTooFewValues) {
   const auto comm = world();
   const auto runs = kf::mpi::find_runs(comm, Exec{}, equal_keys(5));

@@ -9,7 +9,26 @@ namespace keyfold::mpi {
 class Communicator;
 
 namespace detail {
-MPI_Comm handle_of(const Communicator& comm);
+
+struct Duplicate;
+
+/// A communicator's handle for one MPI call. Throws if another thread is in one on it, since their
+/// messages would be taken for each other's.
+class Handle {
+public:
+  explicit Handle(const Communicator& comm);
+  ~Handle();
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  operator MPI_Comm() const;
+
+private:
+  Duplicate& duplicate_;
+};
+
+inline Handle handle_of(const Communicator& comm) { return Handle(comm); }
+
 } // namespace detail
 
 /// Whether the states of groups pass through a buffer on the host on their way to and from MPI.
@@ -20,7 +39,8 @@ enum class Staging {
 };
 
 /// A private duplicate of an MPI communicator, so that our messages never meet the caller's.
-/// Construction is collective. Copies, and the plans made with them, share the one duplicate.
+/// Construction is collective. Copies, and the plans made with them, share the one duplicate,
+/// and so serve one thread at a time.
 class Communicator {
 public:
   explicit Communicator(MPI_Comm communicator, Staging staging = Staging::automatic);
@@ -30,9 +50,9 @@ public:
   Staging staging() const { return staging_; }
 
 private:
-  friend MPI_Comm detail::handle_of(const Communicator& comm);
+  friend detail::Handle;
 
-  std::shared_ptr<MPI_Comm> handle_;
+  std::shared_ptr<detail::Duplicate> duplicate_;
   Staging staging_;
   int rank_ = 0;
   int size_ = 0;
