@@ -21,14 +21,16 @@ std::string describe(const Parts& parts, const std::string& source, int rank,
 
 Input open_input(Parts& parts, const std::string& source, bool raw) {
   Request request{.files = order_parts(parts.files), .sources = {parse_source(source)}, .raw = raw};
-  if (!parts.first_source.empty() && parts.first_source != source)
-    request.sources.push_back(parse_source(parts.first_source));
+  const std::string path = request.sources.front().path;
+  std::string& first = parts.first_sources[path.substr(0, path.rfind('/'))];
+  if (!first.empty() && first != source)
+    request.sources.push_back(parse_source(first));
   Bytes found;
   collectively(parts.comm, [&] { found = survey(request, parts.comm.rank(), parts.comm.size()); });
   Input input(request, mpi::detail::gather_all(parts.comm, found));
 
-  if (parts.first_source.empty() && request.sources.front().file.empty())
-    parts.first_source = source;
+  if (first.empty() && request.sources.front().file.empty())
+    first = source;
   for (const std::string& warning : input.warnings())
     if (std::ranges::find(parts.warnings, warning) == parts.warnings.end())
       parts.warnings.push_back(warning);

@@ -61,8 +61,11 @@ protected:
       const hid_t file = fs::exists(name) ? H5Fopen(name, H5F_ACC_RDWR, H5P_DEFAULT)
                                           : H5Fcreate(name, H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
       const hid_t space = H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr);
+      const hid_t links = H5Pcreate(H5P_LINK_CREATE);
+      H5Pset_create_intermediate_group(links, 1);
       const hid_t set =
-          H5Dcreate2(file, path, H5T_STD_I16BE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+          H5Dcreate2(file, path, H5T_STD_I16BE, space, links, H5P_DEFAULT, H5P_DEFAULT);
+      H5Pclose(links);
       H5Dwrite(set, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, counting(999, first).data());
       if (const short fill = 5; with_fill) {
         const hid_t one = H5Screate(H5S_SCALAR);
@@ -156,6 +159,18 @@ TEST_F(Views, ArraysOnADevicePassThroughTheHost) {
   detail::write_shares(comm, "b.h5", {{"/x", {}, array}}, {});
   EXPECT_EQ(get("b.h5", "/x"), counting(10));
   EXPECT_EQ(shown, std::vector<double>(10, -1));
+}
+
+TEST_F(Views, APartMayLackOneKindOfParticle) {
+  put("a.0.h5", "/gas/mass", {3});
+  put("a.1.h5", "/gas/mass", {4});
+  put("a.1.h5", "/stars/mass", {2});
+  ViewReader reader(comm, {"a.0.h5", "a.1.h5"});
+  EXPECT_EQ(reader.read<Doubles>(exec, "/gas/mass", {.rows = rank == 0 ? 7 : 0}).size(),
+            rank == 0 ? 7U : 0U);
+  EXPECT_EQ(reader.read<Doubles>(exec, "/stars/mass", {.rows = rank == 0 ? 2 : 0}).size(),
+            rank == 0 ? 2U : 0U);
+  EXPECT_THAT(reader.warnings(), ElementsAre(HasSubstr("a.0.h5")));
 }
 
 TEST_F(Views, BadReadsThrowOnEveryRank) {

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,9 @@ struct Array {
 struct Parts {
   mpi::Communicator comm;
   std::vector<std::string> files;
-  std::string first_source{}; ///< a part must hold all sources or none, so each is held to this
+  /// By HDF5 group. A part must hold all of a group's sources or none, so each is held to the
+  /// first.
+  std::map<std::string, std::string> first_sources{};
   std::vector<std::string> warnings{};
 };
 
