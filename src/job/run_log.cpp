@@ -110,9 +110,10 @@ void RunLog::append(Range rows, const FoundRuns& found) {
   const bool is_full =
       std::ssize(latest_) >= std::min(most_bytes_in_memory, context_.options.memory / 16);
   key_bytes_ += key_bytes(rows);
-  ended_ = bytes_in_file() + std::ssize(latest_) + bytes >
-               std::max(tiny_log_bytes, key_bytes_ / least_saving) ||
-           (is_full && !flush());
+  if (bytes_in_file() + std::ssize(latest_) + bytes >
+      std::max(tiny_log_bytes, key_bytes_ / least_saving))
+    return;
+  ended_ = is_full && !flush();
   if (ended_)
     return;
 

@@ -15,8 +15,9 @@ struct FoundRuns {
 
 /// What a pass has found in keys of eight bytes, so that the next need not read and decode them.
 ///
-/// It only saves time, and so it just ends early if it would be near the keys in size, or take much
-/// of the disk, or cannot be written. Its latest entries are in memory, and the others in a file.
+/// It only saves time, and so it leaves out windows that would bring it near the keys in size, and
+/// ends if it would take much of the disk or cannot be written. Its latest entries are in memory,
+/// and the others in a file.
 class RunLog {
 public:
   explicit RunLog(const Context& context) : context_(context) {}

@@ -110,12 +110,13 @@ private:
   }
 
   FoundRuns find(Range rows) {
-    if (!reads_keys_) {
-      if (const auto logged = log_.recall(rows))
-        return *logged;
-      finder_.restart(whole(keys_.layout.shape()), rows.begin);
-      reads_keys_ = true;
+    if (const auto logged = log_.recall(rows)) {
+      reads_keys_ = false;
+      return *logged;
     }
+    if (!reads_keys_)
+      finder_.restart(whole(keys_.layout.shape()), rows.begin);
+    reads_keys_ = true;
     return finder_.find(rows);
   }
 
@@ -133,7 +134,7 @@ private:
   }
 
   RunLog log_;
-  bool reads_keys_ = false; ///< The log has no more for this pass.
+  bool reads_keys_ = false; ///< The finder has read the window before.
   FoundRuns found_;
   std::int64_t first_group_ = 0;
   std::int64_t inherited_start_ = 0; ///< The first row of the last run that starts on a lower rank.

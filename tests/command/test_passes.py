@@ -51,6 +51,15 @@ class RunLog(CommandTest):
         reads, _ = self.check(np.where(rows < ROWS // 3, rows // 50, rows), ranks=1)
         self.assertTrue(1.1 < reads < 1.7, reads)
 
+    def test_a_few_short_runs_do_not_end_the_log(self):
+        rows = np.arange(ROWS)
+        reads, _ = self.check(np.where(rows < ROWS // 20, rows - ROWS, rows // 50), ranks=1)
+        self.assertTrue(1 < reads < 1.2, reads)
+
+    def test_long_and_short_runs_by_turns(self):
+        rows = np.arange(ROWS)
+        self.check(np.cumsum((rows // 21001 % 2 == 0) | (rows % 3001 == 0)))
+
     def test_the_keys_are_read_again_if_the_log_cannot_be_written(self):
         reads, spilled = self.check(np.arange(ROWS) // 6 << 40, "--spill-dir gone", ranks=1)
         self.assertTrue(1.1 < reads < 2, reads)
