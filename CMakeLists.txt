@@ -20,6 +20,9 @@ option(KEYFOLD_WARNINGS_AS_ERRORS "Fail the build on a warning in our own source
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+if(PROJECT_IS_TOP_LEVEL) # it would change MPI::MPI_CXX for a parent project too
+  set(MPI_CXX_SKIP_MPICXX ON)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -14,6 +14,9 @@ install(DIRECTORY include/keyfold TYPE INCLUDE)
 set(keyfold_documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/keyfold)
 install(FILES LICENSE README.md DESTINATION ${keyfold_documents} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${keyfold_documents})
+# The manual links to these.
+install(DIRECTORY apps/examples DESTINATION ${keyfold_documents}/apps PATTERN CMakeLists.txt EXCLUDE)
+install(FILES include/keyfold/keyfold.h DESTINATION ${keyfold_documents}/include/keyfold)
 install(DIRECTORY inputs DESTINATION ${keyfold_documents} FILES_MATCHING PATTERN *.h5 PATTERN *.md)
 
 if(KEYFOLD_BUILD_COMMAND)

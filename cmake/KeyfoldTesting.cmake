@@ -1,7 +1,6 @@
 find_package(GTest REQUIRED)
 
 if(KEYFOLD_ENABLE_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
 endif()
 

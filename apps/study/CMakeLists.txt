@@ -1,4 +1,3 @@
-set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 
 # scripts/study looks for it beside the command.

@@ -1,4 +1,3 @@
-set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 
 add_library(keyfold_transport STATIC agree.cpp communicator.cpp ownership.cpp roster.cpp
