@@ -1,6 +1,6 @@
 #pragma once
 
-// Every number that is there for speed alone. Results depend on these and on the input's shape,
+// The numbers to tune for a machine. Results depend on these and on the input's shape,
 // never on the device's size or on the number of host threads.
 
 #include <keyfold/detail/compat.hpp>
