@@ -72,9 +72,11 @@ class Headers(unittest.TestCase):
         self.assertEqual(len(re.findall("error:.*private", said)), len(uses), said)
 
     def test_no_step_of_an_operator_is_lost_in_silence(self):
-        said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + ADDS + "".join(
-            f"struct Op{i} {body};\nauto use_{i} = kf::detail::bind<double>(Op{i}{{}}).lift(1, 0);\n"
-            for i, (body, _) in enumerate(WRONG_OPERATORS)), "-w", *self.kokkos)
+        uses = "".join(f"struct Op{i} {body};\n"
+                       f"auto use_{i} = kf::detail::bind<double>(Op{i}{{}}).lift(1, 0);\n"
+                       for i, (body, _) in enumerate(WRONG_OPERATORS))
+        said = complaints("#include <keyfold/keyfold.hpp>\nnamespace kf = keyfold;\n" + ADDS + uses,
+                          "-w", *self.kokkos)
         self.assertCountEqual(re.findall(r"static assertion failed: keyfold: (\w+)", said),
                               [step for _, step in WRONG_OPERATORS], said)
 
