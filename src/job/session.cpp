@@ -26,6 +26,8 @@ void prepare_to_run_alone() {
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
+  // Lone processes would all have one temporary folder, and remove it under each other.
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 
 // 1 for each core that this process may use, and 0 for the others.

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
@@ -20,6 +21,11 @@ class Survival(CommandTest):
 
     def tearDown(self):
         self.assertEqual((self.folder / "out.h5").read_bytes(), OLD)
+
+    def test_several_lone_jobs_at_once_do_not_disturb_each_other(self):
+        self.write("in.h5", v=np.arange(9))
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(lambda _: self.succeed("reduce in.h5 --values /v"), range(60)))
 
     def write_constant(self, rows):
         """Input of any length that takes no room."""
