@@ -3,6 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/KeyfoldTesting.cmake)
 add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(reproducible)
+add_subdirectory(statistics)
 add_subdirectory(steps)
 add_subdirectory(streaming)
 

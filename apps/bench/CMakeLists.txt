@@ -13,8 +13,8 @@ keyfold_own_target(keyfold_bench_text)
 target_link_libraries(keyfold_bench_text PRIVATE CLI11::CLI11)
 
 add_executable(keyfold_bench main.cpp cpu_peers.cpp data.cpp deposit.cpp fused.cpp groups.cpp
-               peers.cpp reproducible.cpp scatter.cpp sort_peer.cpp statistics.cpp steps.cpp
-               shared_ids.cpp suites.cpp)
+               medians.cpp peers.cpp reproducible.cpp scatter.cpp sort_peer.cpp statistics.cpp
+               steps.cpp shared_ids.cpp suites.cpp)
 keyfold_own_target(keyfold_bench)
 target_link_libraries(keyfold_bench PRIVATE keyfold::keyfold keyfold_bench_text)
 set_target_properties(keyfold_bench PROPERTIES OUTPUT_NAME keyfold-bench

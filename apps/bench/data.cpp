@@ -90,6 +90,20 @@ Vector<T> random_values(Index count, std::uint64_t seed, int offset) {
   return values;
 }
 
+Keys random_keys(const Settings& settings, Index groups, bool zipf) {
+  Keys keys("bench::keys", settings.rows);
+  const double logarithm = std::log(static_cast<double>(groups + 1));
+  const std::uint64_t seed = ~settings.seed;
+  Kokkos::parallel_for(
+      "bench::keys", over(settings.rows), KOKKOS_LAMBDA(Index row) {
+        const std::uint64_t bits = random_bits(seed, row);
+        const auto place =
+            static_cast<std::uint64_t>(exp(static_cast<double>(bits >> 11) * 0x1p-53 * logarithm));
+        keys(row) = static_cast<std::int32_t>((zipf ? place * 2654435761U : bits) % groups);
+      });
+  return keys;
+}
+
 RandomRuns random_runs(Index rows, Index mean_length, std::uint64_t seed, int offset) {
   const Keys keys = misaligned<std::int32_t>("bench::keys", rows, offset);
   Index count = 0;

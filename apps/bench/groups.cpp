@@ -15,20 +15,6 @@ namespace {
 
 using Doubles = Vector<double>;
 
-Keys random_keys(const Settings& settings, Index groups, bool zipf) {
-  Keys keys("bench::keys", settings.rows);
-  const double logarithm = std::log(static_cast<double>(groups + 1));
-  const std::uint64_t seed = ~settings.seed;
-  Kokkos::parallel_for(
-      "bench::keys", over(settings.rows), KOKKOS_LAMBDA(Index row) {
-        const std::uint64_t bits = random_bits(seed, row);
-        const auto place =
-            static_cast<std::uint64_t>(exp(static_cast<double>(bits >> 11) * 0x1p-53 * logarithm));
-        keys(row) = static_cast<std::int32_t>((zipf ? place * 2654435761U : bits) % groups);
-      });
-  return keys;
-}
-
 /// The sum for each key in fixed point, which no order of adding changes.
 struct ExpectedGroups {
   static constexpr double unit = 0x1p-31;

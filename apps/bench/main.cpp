@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
       {"many", bench_many},       {"groups", bench_groups},   {"reproducible", bench_reproducible},
       {"scatter", bench_scatter}, {"deposit", bench_deposit}, {"shared", bench_shared_ids},
       {"steps", bench_steps},     {"ids", bench_ids},         {"statistics", bench_statistics},
-      {"levels", bench_levels},
+      {"levels", bench_levels},   {"medians", bench_medians},
 #ifdef KEYFOLD_BENCH_C
       {"c", bench_from_c},
 #endif

@@ -12,4 +12,8 @@ std::function<void()> sort_and_reduce(const Vector<Key>& keys, int bits,
                                       const Vector<double>& values, const Vector<Key>& group_keys,
                                       const Vector<double>& sums, const Vector<int>& count);
 
+/// The same for a sort by value and then a stable one by key, which puts each group in order.
+std::function<void()> sort_twice(const Keys& keys, int bits, const Vector<double>& values,
+                                 const Keys& sorted_keys, const Vector<double>& sorted);
+
 } // namespace keyfold::bench

@@ -20,6 +20,7 @@ void bench_shared_ids(const Settings& settings);
 void bench_steps(const Settings& settings);
 void bench_ids(const Settings& settings);
 void bench_statistics(const Settings& settings);
+void bench_medians(const Settings& settings);
 void bench_levels(const Settings& settings);
 void bench_from_c(const Settings& settings);
 

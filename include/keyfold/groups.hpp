@@ -2,7 +2,7 @@
 
 #include <keyfold/detail/groups/broadcast.hpp>
 #include <keyfold/detail/groups/find_keys.hpp>
-#include <keyfold/detail/groups/reduce.hpp>
+#include <keyfold/detail/groups/scan.hpp>
 
 #include <memory>
 
@@ -153,6 +153,19 @@ void reduce(const Exec& exec, const Plan& plan, const Values& values, const Outp
       detail::prepare_reduce(input, detail::rows_of(members), members.groups, out, op,
                              options.accumulate),
       members);
+}
+
+/// Scans the rows of each group in their order, as for runs. Dropped rows get the operator's
+/// identity.
+template <detail::ExecutionSpace Exec, detail::GroupsOn<Exec> Plan, detail::InputOn<Exec> Values,
+          detail::OutputOn<Exec> Output, Operator Op>
+void scan(const Exec& exec, const Plan& plan, const Values& values, const Output& out, const Op& op,
+          const ScanOptions& options = {}) {
+  const detail::Region region("keyfold::scan");
+  detail::Members& members = members_of(plan, detail::Internal{});
+  const detail::InputFor<Exec, Op, Values> input("keyfold::scan", values, options.axis);
+  input.require_rows_of(detail::rows_of(members));
+  detail::scan_members(exec, detail::prepare_scan(input, out, op), members, options.exclusive);
 }
 
 /// Gives each row the value of its group, as for runs. Dropped rows keep what they hold.

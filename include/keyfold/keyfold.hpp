@@ -12,6 +12,7 @@
 #include <keyfold/groups.hpp>
 #include <keyfold/half.hpp>
 #include <keyfold/operators.hpp>
+#include <keyfold/quantiles.hpp>
 #include <keyfold/reduce.hpp>
 #include <keyfold/reduce_many.hpp>
 #include <keyfold/run_stream.hpp>

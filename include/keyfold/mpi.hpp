@@ -9,6 +9,7 @@
 #include <keyfold/mpi/communicator.hpp>
 #include <keyfold/mpi/gather_scatter.hpp>
 #include <keyfold/mpi/groups.hpp>
+#include <keyfold/mpi/quantiles.hpp>
 #include <keyfold/mpi/reduce.hpp>
 #include <keyfold/mpi/reduce_many.hpp>
 #include <keyfold/mpi/runs.hpp>

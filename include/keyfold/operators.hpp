@@ -1,7 +1,9 @@
 #pragma once
 
 #include <keyfold/operators/arithmetic.hpp>
+#include <keyfold/operators/best.hpp>
 #include <keyfold/operators/counting.hpp>
+#include <keyfold/operators/covariance.hpp>
 #include <keyfold/operators/extrema.hpp>
 #include <keyfold/operators/first_last.hpp>
 #include <keyfold/operators/fused.hpp>

@@ -32,6 +32,12 @@ struct ScanOptions {
   bool exclusive = false; ///< leave each row out of its own result
 };
 
+/// For quantiles and counts of distinct values.
+struct SelectOptions {
+  int axis = 0;
+  bool skip_nan = false;
+};
+
 struct BroadcastOptions {
   int axis = 0;
 };

@@ -1,9 +1,9 @@
 #pragma once
 
-// The sparse matrices of Kokkos Kernels: their rows as a grouping, and their assembly.
+// The sparse matrices of Kokkos Kernels: their reductions, and their assembly.
 
 #include <keyfold/keyfold.hpp>
-#include <keyfold/sparse/detail/graph.hpp>
+#include <keyfold/sparse/detail/reduce.hpp>
 
 #include <KokkosSparse_CrsMatrix.hpp>
 
@@ -17,6 +17,43 @@ template <detail::ExecutionSpace Exec, detail::MatrixOn<Exec> Matrix>
 Segments<Exec> rows_of(const Exec& exec, const Matrix& matrix) {
   return matrix.graph.row_map.size() > 0 ? make_segments(exec, matrix.graph.row_map)
                                          : Segments<Exec>();
+}
+
+/// As `keyfold::reduce` on the dense matrix, whose zeros count, in time and memory for the stored
+/// entries and the results. The plan groups the rows, or with `.axis = 1` the columns. No place may
+/// be stored twice, unless the operator is Sum. It may wait.
+template <detail::ExecutionSpace Exec, detail::AnyPlanOn<Exec> Plan, detail::MatrixOn<Exec> Matrix,
+          detail::OutputOn<Exec> Output, Operator Op>
+void reduce(const Exec& exec, const Plan& plan, const Matrix& matrix, const Output& out,
+            const Op& op, const ReduceOptions& options = {}, const Workspace& workspace = {}) {
+  const char* const call = "keyfold::sparse::reduce";
+  const detail::Region region(call);
+  const auto input = detail::dense_input<Exec>(call, matrix, options.axis);
+  const detail::Grouping rows{.rows = plan.rows(),
+                              .allows_more = std::is_same_v<Plan, Segments<Exec>>,
+                              .workspace = workspace};
+  auto pass = detail::prepare_reduce(input, rows, plan.size(), out, op, options.accumulate);
+  pass.shape.length = input.length();
+  const Kokkos::View<detail::Label*, typename Exec::memory_space, Kokkos::MemoryUnmanaged> group_of(
+      detail::reserve<detail::Label>(workspace, detail::Buffer::arranged, exec, input.length() + 1),
+      input.length());
+  detail::fill(exec, group_of.data(), input.length(), detail::no_label);
+  keyfold::broadcast(exec, plan, Computed{detail::OwnIndex{}, plan.size()}, group_of);
+  detail::reduce_entries<Op>(call, exec, matrix, pass, input.axis, group_of.data(), plan.size(),
+                             workspace);
+}
+
+/// As `keyfold::reduce_many` on the dense matrix, likewise: axis 0 gives a result for each column.
+template <detail::ExecutionSpace Exec, detail::MatrixOn<Exec> Matrix, detail::OutputOn<Exec> Output,
+          Operator Op>
+void reduce_many(const Exec& exec, const Matrix& matrix, const Output& out, const Op& op,
+                 const ReduceOptions& options = {}, const Workspace& workspace = {}) {
+  const char* const call = "keyfold::sparse::reduce_many";
+  const detail::Region region(call);
+  const auto input = detail::dense_input<Exec>(call, matrix, options.axis);
+  detail::reduce_entries<Op>(call, exec, matrix,
+                             detail::prepare_many(input, out, op, options.accumulate).pass,
+                             input.axis, nullptr, 1, workspace);
 }
 
 struct AssemblyOptions {

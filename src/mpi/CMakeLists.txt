@@ -1,6 +1,6 @@
 find_package(MPI REQUIRED COMPONENTS CXX)
 
-add_library(keyfold_transport STATIC agree.cpp all_reduce.cpp communicator.cpp neighbours.cpp
+add_library(keyfold_transport STATIC agree.cpp all_reduce.cpp communicator.cpp holders.cpp neighbours.cpp
             ownership.cpp roster.cpp routes.cpp segments.cpp sharers.cpp splitters.cpp staging.cpp
             transport.cpp)
 keyfold_own_target(keyfold_transport)

@@ -31,6 +31,28 @@ Routes routes_of_rows(const Communicator& comm, const Routes& shares, const Numb
 
 } // namespace
 
+Roster make_roster(const Communicator& comm, const Numbers& owners, const Numbers& rows,
+                   std::int64_t groups) {
+  Numbers counts(comm.size());
+  for (const std::int64_t owner : owners)
+    ++counts[owner];
+  Roster roster{
+      make_routes(comm, counts), make_routes(comm, exchange_counts(comm, counts)), {0}, {}, {0}};
+  std::partial_sum(rows.begin(), rows.end(), std::back_inserter(roster.held_offsets));
+  for (std::int64_t group = 0; group < groups; ++group) {
+    for (std::int64_t place = group; place < roster.owned.items; place += groups)
+      roster.places.push_back(place);
+    roster.offsets.push_back(std::ssize(roster.places));
+  }
+  return roster;
+}
+
+RowRoutes route_rows(const Communicator& comm, const Roster& roster) {
+  Numbers arriving = arriving_offsets(comm, roster);
+  return {routes_of_rows(comm, roster.held, roster.held_offsets),
+          routes_of_rows(comm, roster.owned, arriving), std::move(arriving)};
+}
+
 Numbers find_offsets(const Communicator& comm, const Roster& roster) {
   const Numbers arriving = arriving_offsets(comm, roster);
   Numbers offsets(roster.offsets.size());
@@ -44,10 +66,8 @@ Numbers find_offsets(const Communicator& comm, const Roster& roster) {
 }
 
 Numbers gather_rows(const Communicator& comm, const Roster& roster, const Numbers& rows) {
-  const Numbers arriving = arriving_offsets(comm, roster);
-  const Numbers arrived =
-      deliver(comm, rows.data(), routes_of_rows(comm, roster.held, roster.held_offsets),
-              routes_of_rows(comm, roster.owned, arriving));
+  const auto [held, owned, arriving] = route_rows(comm, roster);
+  const Numbers arrived = deliver(comm, rows.data(), held, owned);
   Numbers gathered;
   collectively(comm, [&] { gathered.reserve(arrived.size()); });
   for (const std::int64_t place : roster.places)

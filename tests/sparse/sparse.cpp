@@ -1,4 +1,4 @@
-#include "support/views.hpp"
+#include "support/columns.hpp"
 
 #include <keyfold/sparse.hpp>
 
@@ -85,6 +85,58 @@ TEST(Sparse, RefusesTripletsThatDoNotFit) {
   refuses({0, 1}, {0}, 3, "rows has 2 items, but columns has 1");
   refuses({}, {}, -1, "the matrix is -1 by 4");
   refuses({}, {}, Index{1} << 31, "from 0 to 2147483647");
+}
+
+TEST(Sparse, ReducesAsTheDenseMatrixWould) {
+  for (int trial = 0; trial < 30 && !HasFailure(); ++trial) {
+    std::mt19937 random(seed_of_trial(trial));
+    const std::array extents{1 + trial * trial, 1 + trial % 7 * 9};
+    const int count = trial % 5 * extents[0] * extents[1] / 4;
+    const auto rows = draw<int>(random, count, 0, extents[0]);
+    const auto columns = draw<int>(random, count, 0, extents[1]);
+    const auto values = draw<double>(random, count, trial % 2 == 0 ? -9 : 1, 9);
+    const Assembly assembly(Exec{}, to_view(rows), to_view(columns), extents[0], extents[1]);
+    assembly.fill(Exec{}, to_view(values));
+    const Kokkos::View<double**> dense("dense", extents[0], extents[1]);
+    const auto host = Kokkos::create_mirror_view(dense);
+    for (int i = 0; i < count; ++i)
+      host(rows[i], columns[i]) += values[i];
+    Kokkos::deep_copy(dense, host);
+
+    const int axis = trial / 2 % 2;
+    const auto plan = kf::find_groups(Exec{}, to_view(draw<int>(random, extents[axis], -1, 5)),
+                                      {.dense = 6, .drop = {-1}});
+    const auto room = [&](int groups) {
+      return Kokkos::View<double**>("out", axis == 0 ? groups : extents[0],
+                                    axis == 0 ? extents[1] : groups);
+    };
+    const auto expect_same = [](const auto& actual, const auto& expected) {
+      EXPECT_THAT(row_major(actual),
+                  testing::Pointwise(testing::NanSensitiveDoubleNear(1e-12), row_major(expected)));
+    };
+    const kf::Fused op{kf::Var{1}, kf::Min{}};
+    const std::tuple actual{room(6), room(6)}, expected{room(6), room(6)};
+    kf::sparse::reduce(Exec{}, plan, assembly.matrix(), actual, op, {.axis = axis});
+    kf::reduce(Exec{}, plan, dense, expected, op, {.axis = axis});
+    expect_same(std::get<0>(actual), std::get<0>(expected));
+    expect_same(std::get<1>(actual), std::get<1>(expected));
+
+    const auto sums = room(1), dense_sums = room(1);
+    kf::sparse::reduce_many(Exec{}, assembly.matrix(), sums, kf::Sum{}, {.axis = axis});
+    kf::reduce_many(Exec{}, dense, dense_sums, kf::Sum{}, {.axis = axis});
+    expect_same(sums, dense_sums);
+  }
+}
+
+TEST(Sparse, TakesNoTimeForZeros) {
+  constexpr int size = 300000;
+  const Assembly assembly(Exec{}, to_view<int>({5, 7}), to_view<int>({9, 9}), size, size);
+  assembly.fill(Exec{}, to_view<double>({2, 4}));
+  const Vector means("means", size);
+  kf::sparse::reduce_many(Exec{}, assembly.matrix(), means, kf::Mean{});
+  std::vector<double> expected(size);
+  expected[9] = 6.0 / size;
+  EXPECT_TRUE(same(to_vector(means), expected));
 }
 
 } // namespace

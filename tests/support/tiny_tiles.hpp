@@ -4,6 +4,7 @@
 // edge. The compiler includes this before each source of a program; see keyfold_use_tiny_tiles.
 
 #include <keyfold/detail/groups/tuning.hpp>
+#include <keyfold/detail/selection/tuning.hpp>
 
 namespace keyfold::detail {
 
@@ -56,7 +57,19 @@ inline constexpr GroupTuning tiny_group_tuning{.chunk_rows = 4,
                                                .hot_slot_bits = 3,
                                                .max_unpartitioned_bytes = 2048,
                                                .target_part_bytes = 256,
-                                               .target_partition_spans = 5};
+                                               .target_partition_spans = 5,
+                                               .max_deal_bits = 3,
+                                               .deal_team_size = 0,
+                                               .deal_rows_per_thread = 9};
+
+inline constexpr SelectionTuning tiny_selection_tuning{.small_team_size = 0,
+                                                       .large_team_size = 0,
+                                                       .small_team_digits = 16,
+                                                       .large_team_digits = 32,
+                                                       .max_small_codes = 100,
+                                                       .max_sorted_codes = 8,
+                                                       .min_long_codes = 300,
+                                                       .long_share = 5};
 
 template <class Exec>
 concept OnCpu = is_cpu<Exec>;
@@ -65,6 +78,9 @@ template <OnCpu Exec>
 inline constexpr Tuning tuning<Exec> = tiny_tuning;
 template <OnCpu Exec>
 inline constexpr GroupTuning group_tuning<Exec> = tiny_group_tuning;
+
+template <OnCpu Exec>
+inline constexpr SelectionTuning selection_tuning<Exec> = tiny_selection_tuning;
 
 } // namespace keyfold::detail
 

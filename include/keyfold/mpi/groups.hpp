@@ -225,6 +225,16 @@ void reduce(const Exec& exec, const Plan& plan, const Values& values, const Outp
                              out, op, options);
 }
 
+/// Scans groups across ranks, in the order of all rows. `values` and `out` have this rank's.
+template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
+          detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output, Operator Op>
+void scan(const Exec& exec, const Plan& plan, const Values& values, const Output& out, const Op& op,
+          const ScanOptions& options = {}) {
+  const detail::Region region("keyfold::mpi::scan");
+  mpi::detail::scan_shares("keyfold::scan", exec, shares_of(plan, detail::Internal{}), values, out,
+                           op, options);
+}
+
 /// Broadcasts across ranks. `values` has this rank's groups, and `out` its rows.
 template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
           detail::InputOn<Exec> Values, detail::WritableOn<Exec> Output>

@@ -16,12 +16,29 @@ struct SkippingNan : Inner {
   }
 };
 
+/// The two numbers of a pair are replaced one by one.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T without_nan(const T& value, const T& replacement) {
+  if constexpr (is_paired<T>)
+    return {without_nan(value.x, replacement.x), without_nan(value.y, replacement.y)};
+  else
+    return is_nan(value) ? replacement : value;
+}
+
+template <class T>
+T stand_in_for_nan(double number) {
+  if constexpr (is_paired<T>)
+    return {stand_in_for_nan<decltype(T::x)>(number), stand_in_for_nan<decltype(T::y)>(number)};
+  else
+    return std::is_integral_v<T> ? T{} : convert<T>(number);
+}
+
 template <class Inner>
 struct ReplacingNan : Inner {
   Unweighted<typename Inner::Value> replacement;
 
   KOKKOS_FUNCTION typename Inner::State lift(typename Inner::Value value, std::int64_t row) const {
-    value_of(value) = is_nan(value_of(value)) ? replacement : value_of(value);
+    value_of(value) = without_nan(value_of(value), replacement);
     return Inner::lift(value, row);
   }
 };
@@ -52,13 +69,13 @@ struct Batching<ReplacingNan<Inner>> : BatchingAroundNan<ReplacingNan<Inner>, In
   template <class Batch>
   KOKKOS_FORCEINLINE_FUNCTION static void add(const ReplacingNan<Inner>& op, Batch& batch,
                                               typename Inner::Value value, std::int64_t row) {
-    value_of(value) = is_nan(value_of(value)) ? op.replacement : value_of(value);
+    value_of(value) = without_nan(value_of(value), op.replacement);
     Batching<Inner>::add(op, batch, value, row);
   }
 };
 
 template <class Value>
-concept MayBeNan = Floating<Value> || Complex<Value>;
+concept MayBeNan = Floating<Value> || Complex<Value> || is_paired<Value>;
 
 } // namespace detail
 
@@ -94,7 +111,7 @@ private:
     const auto inner = detail::bind<Value, Result>(op);
     if constexpr (detail::MayBeNan<detail::Unweighted<Value>>)
       return detail::ReplacingNan<detail::BoundTo<Op, Value, Result>>{
-          inner, detail::convert<detail::Unweighted<Value>>(replacement)};
+          inner, detail::stand_in_for_nan<detail::Unweighted<Value>>(replacement)};
     else
       return inner;
   }

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <keyfold/operators/arithmetic.hpp>
+#include <keyfold/operators/best.hpp>
 #include <keyfold/operators/counting.hpp>
+#include <keyfold/operators/covariance.hpp>
+#include <keyfold/operators/detail/reproducible_covariance.hpp>
 #include <keyfold/operators/detail/reproducible_statistics.hpp>
 #include <keyfold/operators/detail/strict_math.hpp>
 #include <keyfold/operators/extrema.hpp>
@@ -21,6 +24,13 @@ template <class Op, template <class...> class Wrapper>
 inline constexpr bool is_wrapped = false;
 template <template <class...> class Wrapper, class... Ops>
 inline constexpr bool is_wrapped<Wrapper<Ops...>, Wrapper> = true;
+
+template <class Op>
+inline constexpr bool picks_the_best = false;
+
+template <template <int> class Op, int Count>
+inline constexpr bool picks_the_best<Op<Count>> =
+    OneOf<Op<Count>, Top<Count>, Bottom<Count>, ArgTop<Count>, ArgBottom<Count>>;
 
 /// Results are rounded once, straight to the output's type.
 template <class Result, class Part = typename PartOf<Result>::type>
@@ -53,8 +63,12 @@ auto bind_reproducibly(const Op& op) {
     constexpr StatisticForm form =
         std::is_same_v<Op, Var> ? StatisticForm::variance : StatisticForm::deviation;
     return bind_statistic<form, Value, Result>(ReproducibleVariance<Value>{op.ddof});
+  } else if constexpr (OneOf<Op, Covariance, Correlation>) {
+    const std::int64_t ddof = detail::bind<Value>(op).op.ddof;
+    return bind_statistic<StatisticForm::as_is, Value, Result>(
+        ReproducibleCoMoments<Value, std::is_same_v<Op, Correlation>>{ddof});
   } else {
-    static_assert(is_wrapped<Op, Periodic> ||
+    static_assert(is_wrapped<Op, Periodic> || picks_the_best<Op> ||
                       OneOf<Op, Min, Max, ArgMin, ArgMax, All, Any, NonZero, Count, First, Last>,
                   "keyfold: Reproducible cannot vouch for an operator that is not keyfold's own");
     return detail::bind<Value, Result>(op);
@@ -63,9 +77,10 @@ auto bind_reproducibly(const Op& op) {
 
 } // namespace detail
 
-/// Sum, Mean, Var or Std with the same bits for any ranks, threads, back end and order of rows:
-/// `Reproducible{Sum{}}`. NaN policies and Fused may be inside it or around it. Operators that do
-/// not round stay as they are. Float products, float scans of sums and Periodic do not compile.
+/// Sum, Mean, Var, Std, Covariance or Correlation with the same bits for any ranks, threads, back
+/// end and order of rows: `Reproducible{Sum{}}`. NaN policies and Fused may be inside it or around
+/// it. Operators that do not round stay as they are. Float products, float scans of sums and
+/// Periodic do not compile.
 template <Operator Op>
 struct Reproducible {
   Op op;

@@ -215,6 +215,14 @@ auto variance_of(std::int64_t ddof) {
     return Variance<Value, TakeRoot>{ddof};
 }
 
+/// The difference of two 64-bit integers, which may not fit in their type.
+template <class Integer>
+KOKKOS_FORCEINLINE_FUNCTION double integer_distance(Integer from, Integer to) {
+  const auto distance = static_cast<double>(static_cast<std::uint64_t>(greater(from, to)) -
+                                            static_cast<std::uint64_t>(lesser(from, to)));
+  return to < from ? -distance : distance;
+}
+
 /// The variance of integers that have more bits than a double, such as timestamps. Each counts by
 /// its distance from one of them, the anchor, and is rounded only after that subtraction.
 template <class Spread, class Value>
@@ -238,10 +246,7 @@ struct AnchoredVariance {
   KOKKOS_FUNCTION State combine(const State& a, const State& b) const {
     if (spread.is_empty(a.offsets) || spread.is_empty(b.offsets))
       return spread.is_empty(a.offsets) ? b : a;
-    const auto distance =
-        static_cast<double>(static_cast<std::uint64_t>(greater(a.anchor, b.anchor)) -
-                            static_cast<std::uint64_t>(lesser(a.anchor, b.anchor)));
-    const double gap = b.anchor < a.anchor ? -distance : distance;
+    const double gap = integer_distance(a.anchor, b.anchor);
     return {a.anchor, spread.combine(a.offsets, spread.shifted(b.offsets, gap))};
   }
   KOKKOS_FUNCTION double finish(const State& state) const { return spread.finish(state.offsets); }

@@ -5,7 +5,9 @@
 #include <keyfold/detail/base/numbers.hpp>
 #include <keyfold/error.hpp>
 
+#include <functional>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 namespace keyfold {
@@ -31,8 +33,11 @@ KOKKOS_FORCEINLINE_FUNCTION Precise<T> times_weight(const Weighted<T>& row) {
   return convert<Precise<T>>(row.value) * row.weight;
 }
 
-template <class Values, class Weights>
+/// `Values` is a view, or the functor of `paired`. The weights are `Alike` it, or one vector.
+template <class Values, class Weights, bool Alike>
 struct ReadWeighted {
+  using reads_views = void;
+
   Values values;
   Weights weights;
   int axis;
@@ -43,28 +48,58 @@ struct ReadWeighted {
   void visit_views(const char* call, int calls_axis, Visit visit) const {
     require(!axis_is_assumed || axis == calls_axis, call, ": axis is ", calls_axis,
             ", but the weights run along axis ", axis, "; give weighted() its axis");
-    visit(values);
+    if constexpr (AnyView<Values>)
+      visit(values);
+    else
+      values.visit_views(call, calls_axis, std::ref(visit));
     visit(weights);
   }
 
   template <class... Index>
-  KOKKOS_FORCEINLINE_FUNCTION Weighted<typename Values::non_const_value_type>
-  operator()(Index... index) const {
-    if constexpr (view_rank<Weights> == view_rank<Values>) {
-      return {values(index...), convert<double>(weights(index...))};
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index... index) const {
+    using Row = Weighted<std::remove_cvref_t<decltype(values(index...))>>;
+    if constexpr (Alike) {
+      return Row{values(index...), convert<double>(weights(index...))};
     } else {
       std::int64_t row = 0;
       int place = 0;
       ((row = place++ == axis ? index : row), ...);
-      return {values(index...), convert<double>(weights(row))};
+      return Row{values(index...), convert<double>(weights(row))};
     }
   }
 };
 
-template <class Functor, class View, int... Axis>
-auto computed_like(const Functor& functor, const View& view,
-                   std::integer_sequence<int, Axis...> /*axes*/) {
-  return Computed{functor, view.extent(Axis)...};
+template <class View>
+auto extents_of(const View& view) {
+  std::array<std::int64_t, view_rank<View>> extents;
+  for (int axis = 0; axis < view_rank<View>; ++axis)
+    extents[axis] = view.extent(axis);
+  return extents;
+}
+
+template <class Functor, std::size_t Rank>
+auto computed_with(const Functor& functor, const std::array<std::int64_t, Rank>& extents) {
+  return std::apply([&](auto... sizes) { return Computed{functor, sizes...}; }, extents);
+}
+
+template <class Values, class Weights, std::size_t Rank>
+auto add_weights(const Values& values, const std::array<std::int64_t, Rank>& extents,
+                 const Weights& weights, std::optional<int> given_axis) {
+  int axis = given_axis.value_or(0);
+  constexpr int rank = Rank;
+  constexpr bool alike = view_rank<Weights> == rank;
+  static_assert(alike || view_rank<Weights> == 1,
+                "keyfold: weights must have the rank of the values, or rank 1");
+  require(-rank <= axis && axis < rank, "keyfold::weighted: axis is ", axis,
+          ", but values has rank ", rank);
+  axis = (axis + rank) % rank;
+  for (int own = 0; own < view_rank<Weights>; ++own) {
+    const int along = alike ? own : axis;
+    require(std::cmp_equal(weights.extent(own), extents[along]), "keyfold::weighted: weights has ",
+            weights.extent(own), " rows, but values has ", extents[along], " along axis ", along);
+  }
+  return computed_with(
+      ReadWeighted<Values, Weights, alike>{values, weights, axis, !alike && !given_axis}, extents);
 }
 
 } // namespace detail
@@ -74,22 +109,7 @@ auto computed_like(const Functor& functor, const View& view,
 /// copied.
 template <detail::AnyView Values, detail::AnyView Weights>
 auto weighted(const Values& values, const Weights& weights, std::optional<int> given_axis = {}) {
-  int axis = given_axis.value_or(0);
-  constexpr int rank = detail::view_rank<Values>;
-  constexpr bool alike = detail::view_rank<Weights> == rank;
-  static_assert(alike || detail::view_rank<Weights> == 1,
-                "keyfold: weights must have the rank of the values, or rank 1");
-  detail::require(-rank <= axis && axis < rank, "keyfold::weighted: axis is ", axis,
-                  ", but values has rank ", rank);
-  axis = (axis + rank) % rank;
-  for (int own = 0; own < detail::view_rank<Weights>; ++own) {
-    const int along = alike ? own : axis;
-    detail::require(weights.extent(own) == values.extent(along), "keyfold::weighted: weights has ",
-                    weights.extent(own), " rows, but values has ", values.extent(along),
-                    " along axis ", along);
-  }
-  const detail::ReadWeighted<Values, Weights> read{values, weights, axis, !alike && !given_axis};
-  return detail::computed_like(read, values, std::make_integer_sequence<int, rank>{});
+  return detail::add_weights(values, detail::extents_of(values), weights, given_axis);
 }
 
 } // namespace keyfold

@@ -138,17 +138,8 @@ struct MeasureRuns {
     all_steps += sum;
   }
 
-  /// The rows between two ends are first those that are left out, and then those of the run.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t start_of(std::int64_t run, std::int64_t past) const {
-    std::int64_t start = ends[run] + 1;
-    while (cuts.live != nullptr && start < past) {
-      const std::int64_t middle = start + (past - start) / 2;
-      if (detail::is_set(cuts.live_from(middle), 0))
-        past = middle;
-      else
-        start = middle + 1;
-    }
-    return start;
+    return cuts.first_live(ends[run] + 1, past);
   }
 };
 

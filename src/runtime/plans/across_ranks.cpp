@@ -177,7 +177,7 @@ void reduce_shares(mpi::detail::Shares& shares, const ReduceArguments& arguments
     require_room_for(shares.rows.total, arguments.reducer, arguments.out);
     joined = buffer.reserve(arguments, shares.own.count);
     // To the exchange, each byte of a share's states is a line.
-    exchange.emplace(exec, shares, shares.held, shares.owned,
+    exchange.emplace(exec, shares.link(), shares.held, shares.owned,
                      detail::Shape{0, joined.stride, joined.stride, 1});
     local.find_states(*shares.local, arguments.reducer, values,
                       {exchange->sent().data, joined.stride});

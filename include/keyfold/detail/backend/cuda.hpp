@@ -86,7 +86,9 @@ struct Backend<Kokkos::Cuda> : PortableBackend {
 
   // Kokkos's atomic operations go through generic addresses, which is slow in scratch.
 
-  KOKKOS_FORCEINLINE_FUNCTION static void count_in_scratch(int& counter) { atomicAdd(&counter, 1); }
+  KOKKOS_FORCEINLINE_FUNCTION static int count_in_scratch(int& counter) {
+    return atomicAdd(&counter, 1);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION static void flag_in_scratch(Mask& mask, Mask lanes) {
     atomicOr(&mask, lanes);

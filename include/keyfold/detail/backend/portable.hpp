@@ -72,8 +72,9 @@ struct PortableBackend {
 
   // Atomic operations on scratch.
 
-  KOKKOS_FORCEINLINE_FUNCTION static void count_in_scratch(int& counter) {
-    Kokkos::atomic_add(&counter, 1);
+  /// Adds 1, and returns what it held.
+  KOKKOS_FORCEINLINE_FUNCTION static int count_in_scratch(int& counter) {
+    return Kokkos::atomic_fetch_add(&counter, 1);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void flag_in_scratch(Mask& mask, Mask lanes) {

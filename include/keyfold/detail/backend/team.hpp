@@ -112,4 +112,35 @@ KOKKOS_FORCEINLINE_FUNCTION ScanPrefix<T> team_scan(const Team& team, const Thre
     return scan_in_scratch(team, thread, monoid, item, scratch);
 }
 
+/// Adds 1 to a counter in scratch that a team shares, and returns what it held.
+template <class Exec, int Threads>
+KOKKOS_FORCEINLINE_FUNCTION int count_in_team(int& counter) {
+  if constexpr (Threads == 1)
+    return counter++;
+  else
+    return Warp<Exec>::count_in_scratch(counter);
+}
+
+/// Turns counts in scratch into the sum of those before them. It ends with a barrier.
+template <class Team, int Threads>
+KOKKOS_FORCEINLINE_FUNCTION void sum_counts_in_scratch(const Team& team,
+                                                       const ThreadLayout<Threads, false>& thread,
+                                                       int* counts, int size, int* sums) {
+  const int share = ((size + thread.threads() - 1) / thread.threads()) | 1; // on different banks
+  const int begin = thread.rank() * share;
+  const int end = lesser(begin + share, size);
+  int before = 0;
+  if constexpr (Threads != 1) {
+    for (int i = begin; i < end; ++i)
+      before += counts[i];
+    before = team_scan(team, thread, AddCounts{}, before, sums).before;
+  }
+  for (int i = begin; i < end; ++i) {
+    const int own = counts[i];
+    counts[i] = before;
+    before += own;
+  }
+  Warp<typename Team::execution_space>::team_barrier(team); // all sums are in scratch
+}
+
 } // namespace keyfold::detail

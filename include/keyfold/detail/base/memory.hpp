@@ -90,6 +90,11 @@ enum class Buffer {
   windows,
   row_batches,
   zeros,
+  arranged,
+  bounds,
+  parts,
+  later_parts,
+  answers,
   count
 };
 

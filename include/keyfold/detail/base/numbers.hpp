@@ -29,6 +29,9 @@ inline constexpr bool is_weighted = false;
 template <class T>
 concept HasWeight = is_weighted<std::remove_const_t<T>>;
 
+template <class T>
+inline constexpr bool is_paired = false;
+
 /// A value without its weight, if it has one.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION auto& value_of(T& row) {
@@ -77,6 +80,8 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION bool is_nan(const T& value) {
   if constexpr (HasWeight<T>)
     return is_nan(value.value) || is_nan(value.weight);
+  else if constexpr (is_paired<T>)
+    return is_nan(value.x) || is_nan(value.y);
   else if constexpr (Complex<T>)
     return is_nan(value.real()) || is_nan(value.imag());
   else if constexpr (Floating<T>)

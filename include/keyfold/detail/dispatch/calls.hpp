@@ -25,6 +25,12 @@ template <class A, class B, class First, class Rest>
 inline constexpr std::int64_t most_rows<Pair<A, B>, Pair<First, Rest>> = lesser(most_rows<A, First>,
                                                                                 most_rows<B, Rest>);
 
+/// Whether values come from one of our own functors, which can show the views behind it.
+template <class Values>
+inline constexpr bool reads_views = requires {
+  typename decltype(Values::functor)::reads_views;
+};
+
 /// A call's values, and which of their axes it works along.
 template <class Exec, class Values>
 struct Input {
@@ -35,7 +41,7 @@ struct Input {
   int axis;
   Axes axes;
   decltype(input_lines<Exec>(std::declval<const Values&>(), axes)) lines;
-  std::array<Layout, 2> sources{}; ///< the memory that the values come from, as far as it is known
+  std::array<Layout, 3> sources{}; ///< the memory that the values come from, as far as it is known
 
   /// Lines are numbered as they lie in memory, or else by their indices, as all ranks can agree on.
   Input(const char* name, const Values& values, int chosen_axis, bool by_strides = true)
@@ -44,7 +50,7 @@ struct Input {
         axis(checked_axis(name, chosen_axis, layout.extents)),
         axes(layout, axis, by_strides),
         lines(input_lines<Exec>(values, axes)) {
-    if constexpr (requires { values.functor.axis_is_assumed; })
+    if constexpr (reads_views<Values>)
       values.functor.visit_views(call, axis, [&, next = sources.begin()](const auto& view) mutable {
         *next++ = layout_of<Exec>(view);
       });
@@ -60,7 +66,8 @@ struct Input {
       : Input(name, split_rows(rows), chosen_axis, by_strides) {}
 
   bool overlaps(const Layout& other) const {
-    return may_overlap(other, sources[0]) || may_overlap(other, sources[1]);
+    return may_overlap(other, sources[0]) || may_overlap(other, sources[1]) ||
+           may_overlap(other, sources[2]);
   }
 
   std::int64_t length() const { return layout.extents[axis]; }

@@ -95,13 +95,13 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* items,
 #endif
 }
 
-/// The number of ascending items that are below `bound`.
+/// The number of ascending items, none negative, that are below `bound`.
 template <class T>
 KOKKOS_FUNCTION std::int64_t count_below(const T* items, std::int64_t count, std::uint64_t bound) {
   std::int64_t below = 0;
   while (below < count) {
     const std::int64_t middle = below + (count - below) / 2;
-    if (items[middle] < bound)
+    if (static_cast<std::uint64_t>(items[middle]) < bound)
       below = middle + 1;
     else
       count = middle;

@@ -38,6 +38,9 @@ concept GroupsOn = requires(const Plan plan) {
                           typename Exec::memory_space>;
 };
 
+template <class Plan, class Exec>
+concept AnyPlanOn = PlanOn<Plan, Exec> || GroupsOn<Plan, Exec>;
+
 template <class Exec, class Stored>
 Stored* write_groups(const Exec& exec, const Members& members, Stored* groups) {
   visit_rows("keyfold::groups::label", exec, 0, members.rows, *members.labels,

@@ -79,10 +79,7 @@ struct CountDigits {
       for (int i = 0; i < ahead; ++i) {
         if (row + i * thread.threads() >= end || !pass.source.keeps(codes[i]))
           continue;
-        if constexpr (threads == 1)
-          ++scratch.counts[pass.digit(codes[i])];
-        else
-          Warp<Exec>::count_in_scratch(scratch.counts[pass.digit(codes[i])]);
+        count_in_team<Exec, threads>(scratch.counts[pass.digit(codes[i])]);
       }
     }
     team.team_barrier(); // all rows are counted

@@ -68,6 +68,13 @@ struct GroupTuning {
   int target_part_bytes;
   /// That partition cuts its rows into about this many spans.
   int target_partition_spans;
+
+  /// One level of a deal, which keeps no order, takes at most this many bits of the labels.
+  int max_deal_bits;
+  /// Threads in a team of the deal. 0 means all threads of the instance.
+  int deal_team_size;
+  /// Each of those threads holds this many rows.
+  int deal_rows_per_thread;
 };
 
 inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
@@ -97,7 +104,10 @@ inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
                                               .hot_slot_bits = 8,
                                               .max_unpartitioned_bytes = 48 << 20,
                                               .target_part_bytes = 8 << 20,
-                                              .target_partition_spans = 4096};
+                                              .target_partition_spans = 4096,
+                                              .max_deal_bits = 9,
+                                              .deal_team_size = 256,
+                                              .deal_rows_per_thread = 12};
 
 inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .chunk_row_stride = 1,
@@ -126,7 +136,10 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .hot_slot_bits = 0,
                                               .max_unpartitioned_bytes = 12 << 20,
                                               .target_part_bytes = 128 << 10,
-                                              .target_partition_spans = 256};
+                                              .target_partition_spans = 256,
+                                              .max_deal_bits = 10,
+                                              .deal_team_size = 1,
+                                              .deal_rows_per_thread = 8192};
 
 template <class Exec>
 inline constexpr GroupTuning group_tuning = is_cpu<Exec> ? cpu_group_tuning : gpu_group_tuning;

@@ -63,6 +63,18 @@ struct Cuts {
     return live == nullptr || within == 0 ? within : flags_from(live, row) & within;
   }
 
+  /// Where a piece starts. Between two ends come first the rows in no group, and then its own.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t first_live(std::int64_t start, std::int64_t past) const {
+    while (live != nullptr && start < past) {
+      const std::int64_t middle = start + (past - start) / 2;
+      if (is_set(live_from(middle), 0))
+        past = middle;
+      else
+        start = middle + 1;
+    }
+    return start;
+  }
+
   KOKKOS_FUNCTION std::int64_t pieces_before(std::int64_t row) const {
     row = lesser(row, flagged_rows);
     if (row == 0)

@@ -9,6 +9,7 @@ namespace keyfold::detail {
 
 /// Lines whose values are their row numbers.
 struct RowNumbers {
+  using Item = std::int64_t;
   static constexpr bool has_every_row = true; ///< so that a load past the end does no harm
   std::int64_t first = 0;
   KOKKOS_FUNCTION const RowNumbers& at(const Position& /*position*/) const { return *this; }

@@ -57,11 +57,11 @@ auto to_device(const Exec& exec, const Shares& shares, const char* label,
   });
 }
 
-template <class Exec, class Local>
-Roster roster_of(const Exec& exec, const Shares& shares, const Local& local) {
+/// `held_offsets()` gives where the rows of each share start, and where the last's end.
+template <class Exec, class HeldOffsets>
+Roster roster_of(const Exec& exec, const Shares& shares, const HeldOffsets& held_offsets) {
   return on_every_rank(shares.comm, [&] {
-    return Roster{shares.held, shares.owned,
-                  to_host(exec, local.offsets().data(), local.size() + 1),
+    return Roster{shares.held, shares.owned, held_offsets(),
                   to_host(exec, shares.own.places, shares.owned.items),
                   shares.own.count > 0 ? to_host(exec, shares.own.offsets, shares.own.count + 1)
                                        : std::vector<std::int64_t>{0}};
@@ -69,15 +69,21 @@ Roster roster_of(const Exec& exec, const Shares& shares, const Local& local) {
 }
 
 template <class Exec, class Local>
+std::vector<std::int64_t> offsets_on_host(const Exec& exec, const Local& local) {
+  return to_host(exec, local.offsets().data(), local.size() + 1);
+}
+
+template <class Exec, class Local>
 std::vector<std::int64_t> find_member_offsets(const Exec& exec, const Shares& shares,
                                               const Local& local) {
-  return find_offsets(shares.comm, roster_of(exec, shares, local));
+  return find_offsets(shares.comm,
+                      roster_of(exec, shares, [&] { return offsets_on_host(exec, local); }));
 }
 
 template <class Exec, class Local>
 std::vector<std::int64_t> find_permutation(const Exec& exec, const Shares& shares,
                                            const Local& local) {
-  const Roster roster = roster_of(exec, shares, local);
+  const Roster roster = roster_of(exec, shares, [&] { return offsets_on_host(exec, local); });
   std::vector<std::int64_t> rows;
   collectively(shares.comm, [&] {
     rows = to_host(exec, local.permutation().data(), roster.held_offsets.back());

@@ -2,6 +2,7 @@
 
 // Typed messages on top of the byte transport, and their way to and from the device.
 
+#include <keyfold/detail/base/transfer.hpp>
 #include <keyfold/detail/fold/spans.hpp>
 #include <keyfold/mpi/detail/collectives.hpp>
 
@@ -39,35 +40,11 @@ std::vector<Maybe<T>> nearest(const Communicator& comm, Side side,
   });
 }
 
-/// Copies between this rank's device and its host, and waits.
-template <class Exec>
-void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes, bool to_host) {
-  using Device = Kokkos::View<char*, typename Exec::memory_space, Kokkos::MemoryUnmanaged>;
-  using Host = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
-  char* const source = const_cast<char*>(static_cast<const char*>(from));
-  if (bytes > 0 && to_host)
-    // NOLINTNEXTLINE(bugprone-branch-clone): only where the device is the host
-    Kokkos::deep_copy(exec, Host(static_cast<char*>(to), bytes), Device(source, bytes));
-  else if (bytes > 0)
-    Kokkos::deep_copy(exec, Device(static_cast<char*>(to), bytes), Host(source, bytes));
-  fence(exec, "keyfold::mpi::copy");
-}
-
 /// A plain item in a struct, so that a std::vector of bool ones is still an array.
 template <class T>
 struct Boxed {
   T item;
 };
-
-template <class Exec, class T>
-void download(const Exec& exec, const T* items, std::vector<T>& copies) {
-  copy_bytes(exec, copies.data(), items, copies.size() * sizeof(T), true);
-}
-
-template <class Exec, class T>
-void upload(const Exec& exec, const std::vector<T>& items, T* copies) {
-  copy_bytes(exec, copies, items.data(), items.size() * sizeof(T), false);
-}
 
 /// A copy on the device, which lasts until the work space's buffer for edges is next used.
 template <class Exec, class T>

@@ -15,6 +15,21 @@ struct Roster {
   std::vector<std::int64_t> offsets; ///< of its groups, in `places`
 };
 
+/// For shares whose `owners` ascend, with so many rows each. A rank owns `groups`, and whoever
+/// sends to it has a share of each.
+Roster make_roster(const Communicator& comm, const std::vector<std::int64_t>& owners,
+                   const std::vector<std::int64_t>& rows, std::int64_t groups);
+
+/// The ways of the rows of all shares.
+struct RowRoutes {
+  Routes held;
+  Routes owned;
+  std::vector<std::int64_t>
+      arriving; ///< where each share's rows start in `owned`, then their number
+};
+
+RowRoutes route_rows(const Communicator& comm, const Roster& roster);
+
 /// Where each of this rank's groups starts in the permutation of all ranks, then the last's end.
 std::vector<std::int64_t> find_offsets(const Communicator& comm, const Roster& roster);
 

@@ -5,16 +5,11 @@
 
 #include <keyfold/detail/groups/unfinished.hpp>
 #include <keyfold/groups.hpp>
+#include <keyfold/mpi/detail/exchange.hpp>
 #include <keyfold/mpi/detail/ownership.hpp>
 #include <keyfold/mpi/detail/part.hpp>
 
 namespace keyfold::mpi::detail {
-
-template <class Exec>
-inline constexpr Memory memory_of = is_cpu<Exec>                  ? Memory::host
-                                    : has_plain_cuda_memory<Exec> ? Memory::cuda
-                                    : has_plain_rocm_memory<Exec> ? Memory::rocm
-                                                                  : Memory::other_device;
 
 /// On the device, the shares of each group that this rank owns: see Ownership.
 struct OwnedGroups {
@@ -34,6 +29,8 @@ struct Shares {
   OwnedGroups own{};
   Bytes staged{};
   std::int64_t number = -1; ///< from `number_plan`
+
+  Link link() { return {comm, local->workspace, staged}; }
 };
 
 template <class Plan, class Exec>
@@ -41,76 +38,6 @@ concept SharesOn = requires(const Plan plan) {
   { shares_of(plan, Internal{}) } -> std::same_as<Shares&>;
   requires std::is_same_v<typename Plan::execution_space::memory_space,
                           typename Exec::memory_space>;
-};
-
-/// The two buffers of an exchange, with the items of a share side by side.
-template <class Exec, class T>
-class Exchange {
-public:
-  /// Allocates, and does not yet communicate.
-  Exchange(const Exec& exec, Shares& shares, const Routes& out, const Routes& in,
-           const Shape& shape)
-      : exec_(exec),
-        shares_(shares),
-        out_(out),
-        in_(in),
-        shape_(shape),
-        sent_(reserve<T>(shares.local->workspace, Buffer::sent, exec, out.items * shape.lines)),
-        received_(
-            reserve<T>(shares.local->workspace, Buffer::received, exec, in.items * shape.lines)) {
-    if (must_stage(shares.comm, memory))
-      shares.staged.resize(greater(shares.staged.size(), bytes(out.items + in.items)));
-  }
-
-  Lines<T> sent() const { return lines_of(sent_); }
-  Lines<const T> received() const { return lines_of<const T>(received_); }
-
-  void run() const {
-    if (must_stage(shares_.comm, memory)) {
-      std::byte* const sent = shares_.staged.data();
-      std::byte* const received = sent + bytes(out_.items);
-      for (const auto& [first, count] : others(out_))
-        copy_bytes(exec_, sent + bytes(first), sent_ + first * shape_.lines, bytes(count), true);
-      exchange_items(shares_.comm, sent, out_, received, in_, bytes(1));
-      for (const auto& [first, count] : others(in_))
-        copy_bytes(exec_, received_ + first * shape_.lines, received + bytes(first), bytes(count),
-                   false);
-    } else {
-      fence(exec_, "keyfold::mpi::exchange");
-      exchange_items(shares_.comm, sent_, out_, received_, in_, bytes(1));
-    }
-    if (out_.own.count > 0)
-      Kokkos::deep_copy(exec_, own_bytes(received_, in_), own_bytes(sent_, out_));
-  }
-
-private:
-  static constexpr Memory memory = memory_of<Exec>;
-
-  std::size_t bytes(std::int64_t shares) const { return shares * shape_.lines * sizeof(T); }
-
-  template <class U>
-  Lines<U> lines_of(U* items) const {
-    return {items, shape_.lines, {1, shape_.inner, shape_.inner * shape_.middle}};
-  }
-
-  /// The shares before and after this rank's own, each as a first and a count.
-  static std::array<std::array<std::int64_t, 2>, 2> others(const Routes& routes) {
-    const std::int64_t after = routes.own.first + routes.own.count;
-    return {{{0, routes.own.first}, {after, routes.items - after}}};
-  }
-
-  auto own_bytes(T* items, const Routes& routes) const {
-    return Kokkos::View<char*, typename Exec::memory_space, Kokkos::MemoryUnmanaged>(
-        reinterpret_cast<char*>(items) + bytes(routes.own.first), bytes(routes.own.count));
-  }
-
-  const Exec& exec_;
-  Shares& shares_;
-  const Routes& out_;
-  const Routes& in_;
-  Shape shape_;
-  T* sent_;
-  T* received_;
 };
 
 template <class Pass>
@@ -145,6 +72,17 @@ struct CopyToShares {
   }
 };
 
+/// Reduces this rank's rows of a pass to a state for each share.
+template <bool ManyLines, class Exec, class Whole>
+void reduce_to_shares(const Exec& exec, const Shares& shares, const Whole& whole,
+                      const Lines<typename Whole::State>& states) {
+  const Pass<Unfinished<decltype(whole.op)>, decltype(whole.values),
+             Sink<Lines<typename Whole::State>>>
+      local{{whole.op},     whole.values, {states},         whole.shape,
+            whole.adjacent, whole.cuts,   shares.rows.first};
+  reduce_members<ManyLines>(exec, local, *shares.local);
+}
+
 template <class Exec, class Values, class Output, class Op>
 void reduce_shares(const char* call, const Exec& exec, Shares& shares, const Values& values,
                    const Output& out, const Op& op, const ReduceOptions& options) {
@@ -156,11 +94,9 @@ void reduce_shares(const char* call, const Exec& exec, Shares& shares, const Val
     signature = signature_of<Op>(input, whole, shares.number);
     require_room_for_rows(call, whole, shares.rows.total);
 
-    const Exchange<Exec, State> states(exec, shares, shares.held, shares.owned, whole.shape);
-    const Pass<Unfinished<decltype(whole.op)>, decltype(whole.values), Sink<Lines<State>>> local{
-        {whole.op},     whole.values, {states.sent()},  whole.shape,
-        whole.adjacent, whole.cuts,   shares.rows.first};
-    reduce_members<InputFor<Exec, Op, Values>::may_have_lines>(exec, local, *shares.local);
+    const Exchange<Exec, State> states(exec, shares.link(), shares.held, shares.owned, whole.shape);
+    reduce_to_shares<InputFor<Exec, Op, Values>::may_have_lines>(exec, shares, whole,
+                                                                 states.sent());
     return std::pair(whole, states);
   });
   exchange.run();
@@ -168,6 +104,54 @@ void reduce_shares(const char* call, const Exec& exec, Shares& shares, const Val
       "keyfold::mpi::combine_shares", exec, shares.own.count * pass.shape.lines,
       CombineShares<std::remove_const_t<decltype(pass)>>{pass, shares.own, exchange.received()});
   fence(exec, "keyfold::mpi::reduce");
+}
+
+/// Gives each share of a group the state of those before it.
+template <class Op>
+struct ScanShares {
+  Op op;
+  Shape shape;
+  OwnedGroups own;
+  Lines<typename Op::State> states;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t task) const {
+    const std::int64_t group = shape.lines == 1 ? task : task / shape.lines;
+    const auto line = states.at(shape.position(task - group * shape.lines));
+    auto before = op.identity();
+    for (std::int64_t share = own.offsets[group]; share < own.offsets[group + 1]; ++share) {
+      const auto state = line.load(own.places[share]);
+      line.store(own.places[share], before);
+      before = op.combine(before, state);
+    }
+  }
+};
+
+/// The states of the shares go to their owners, and those of the lower ranks' shares come back.
+template <class Exec, class Values, class Output, class Op>
+void scan_shares(const char* call, const Exec& exec, Shares& shares, const Values& values,
+                 const Output& out, const Op& op, const ScanOptions& options) {
+  const auto [pass, there] = prepare_together(shares.comm, call, [&](Signature& signature) {
+    const auto input = input_for<Exec, Op>(call, values, options.axis);
+    input.require_rows_of(rows_of(*shares.local));
+    auto whole = prepare_scan(input, out, op);
+    signature = signature_of<Op>(input, whole, shares.number);
+    signature.is_exclusive = options.exclusive;
+    place_rows(call, whole, shares.rows);
+    const Exchange<Exec, typename decltype(whole)::State> states(exec, shares.link(), shares.held,
+                                                                 shares.owned, whole.shape);
+    reduce_to_shares<InputFor<Exec, Op, Values>::may_have_lines>(exec, shares, whole,
+                                                                 states.sent());
+    return std::pair(whole, states);
+  });
+  there.run();
+  const auto back = there.reversed();
+  launch_range("keyfold::mpi::scan_shares", exec, shares.own.count * pass.shape.lines,
+               ScanShares<decltype(pass.op)>{pass.op, pass.shape, shares.own, back.sent()});
+  back.run();
+  collectively(shares.comm, [&, &whole = pass] {
+    scan_members(exec, whole, *shares.local, options.exclusive, {back.received()});
+    fence(exec, "keyfold::mpi::scan");
+  });
 }
 
 template <class Exec, class Values, class Output>
@@ -179,8 +163,8 @@ void broadcast_shares(const char* call, const Exec& exec, Shares& shares, const 
     signature = signature_of_items<Item>(rows, shares.number);
     const auto kernel =
         prepare_broadcast(exec, rows, rows_of(*shares.local), shares.own.count, values, out);
-    return std::pair(kernel,
-                     Exchange<Exec, Item>(exec, shares, shares.owned, shares.held, kernel.shape));
+    return std::pair(
+        kernel, Exchange<Exec, Item>(exec, shares.link(), shares.owned, shares.held, kernel.shape));
   });
   launch_range(
       "keyfold::mpi::copy_to_shares", exec, shares.own.count * whole.shape.lines,

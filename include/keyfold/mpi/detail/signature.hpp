@@ -31,6 +31,16 @@ struct ParameterVisitor {
   void visit(const keyfold::detail::ReproducibleVariance<Value>& variance) {
     sum = fingerprint_of_bytes(variance.ddof, sum);
   }
+  template <class Value, bool Correlates>
+  void visit(const keyfold::detail::CoMoments<Value, Correlates>& moments) {
+    sum = fingerprint_of_bytes(moments.ddof, sum);
+  }
+
+  template <class Value, bool Correlates>
+  void visit(const keyfold::detail::ReproducibleCoMoments<Value, Correlates>& moments) {
+    sum = fingerprint_of_bytes(moments.ddof, sum);
+  }
+
   template <class Op, class Value>
   void visit(const keyfold::detail::Bound<Op, Value>& bound) {
     visit(bound.op);
@@ -46,7 +56,11 @@ struct ParameterVisitor {
   }
   template <class Inner>
   void visit(const keyfold::detail::ReplacingNan<Inner>& replacing) {
-    if constexpr (keyfold::detail::Complex<decltype(replacing.replacement)>)
+    if constexpr (keyfold::detail::is_paired<decltype(replacing.replacement)>)
+      sum = fingerprint_of_bytes(std::array{static_cast<double>(replacing.replacement.x),
+                                            static_cast<double>(replacing.replacement.y)},
+                                 sum);
+    else if constexpr (keyfold::detail::Complex<decltype(replacing.replacement)>)
       sum = fingerprint_of_bytes(static_cast<double>(replacing.replacement.real()), sum);
     else
       sum = fingerprint_of_bytes(static_cast<double>(replacing.replacement), sum);

@@ -98,6 +98,16 @@ struct ReproducibleMean {
   }
 };
 
+/// Whether a difference is no more than what K limbs may have dropped of its operand. That must not
+/// make equal values with small weights seem to differ.
+template <int K, class Operand>
+KOKKOS_FUNCTION bool is_below_the_limbs(const ScaledDouble& difference, const Operand& operand) {
+  constexpr int trusted_bits = (K - 1) * limb_bits - 32;
+  return difference.high == 0 ||
+         (operand.leading() >= 0 &&
+          difference.binade() < operand.to_scaled_double().binade() - trusted_bits);
+}
+
 /// (W S2 - S1^2) / (W (W - ddof)), from the sums of w, w x and w x^2. The limbs are enough to hold
 /// the squares of values near the largest exactly; and if some value is not near it, little
 /// cancels.
@@ -130,9 +140,7 @@ struct ReproducibleVariance {
     const auto squares = weight * long_number(state.rest.rest);
     const ScaledDouble spread = (squares - sum * sum).to_scaled_double();
     if constexpr (weighted) {
-      // What the limbs drop of small weights must not make equal values seem to differ.
-      constexpr int trusted_bits = (square_limbs - 1) * limb_bits - 32;
-      if (spread.high == 0 || spread.binade() < squares.to_scaled_double().binade() - trusted_bits)
+      if (is_below_the_limbs<square_limbs>(spread, squares))
         return {0};
       return quotient(spread, (weight * weight).to_scaled_double());
     } else {

@@ -18,6 +18,12 @@ struct ExactTerm {
 template <class T>
 concept LongInteger = std::is_integral_v<T> && sizeof(T) == 8;
 
+/// Any double or 64-bit integer, as the nearest double and the rest.
+struct SplitNumber {
+  double high;
+  double low;
+};
+
 /// The same number as a double or, if it may not fit one, as an ExactTerm.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION auto exactly(const T& value) {
@@ -44,6 +50,13 @@ KOKKOS_FORCEINLINE_FUNCTION ExactTerm<1> term_of(double x) {
   const int exponent = exponent_of(normal);
   return {{bit_cast<double>(bits_of(normal) - exponent * (std::int64_t{1} << 52))},
           exponent - boost};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION ExactTerm<2> term_of(const SplitNumber& number) {
+  if (number.low != 0) // and so `high` is above 1
+    return {{number.high, number.low}, 0};
+  const ExactTerm<1> term = term_of(number.high);
+  return {{term.piece[0], 0}, term.exponent};
 }
 
 template <int Pieces>
