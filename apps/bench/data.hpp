@@ -46,6 +46,7 @@ KOKKOS_INLINE_FUNCTION std::uint64_t random_bits(std::uint64_t seed, std::uint64
 template <class T>
 Vector<T> random_values(std::int64_t count, std::uint64_t seed, int offset = 0);
 
+/// `settings.rows` keys below `groups`, in no order.
 Keys random_keys(const Settings& settings, Index groups, bool zipf);
 
 struct RandomRuns {

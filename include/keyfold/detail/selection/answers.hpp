@@ -69,6 +69,12 @@ struct WantedPlaces {
         visit(2 * i + 1, upper);
     }
   }
+
+  KOKKOS_FUNCTION bool reach_into(const SamplePart& part) const {
+    bool found = false;
+    each(part, [&](int /*slot*/, std::int64_t /*place*/) { found = true; });
+    return found;
+  }
 };
 
 /// The range of some codes. The highest code is left out of it, and counted.

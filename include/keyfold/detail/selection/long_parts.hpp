@@ -137,9 +137,7 @@ private:
     SamplePart part{whole.sample, whole.total, whole.below};
     for (std::size_t digit = 0; digit < counts.size(); ++digit, part.below += part.count) {
       part.count = static_cast<std::int64_t>(counts[digit]);
-      bool is_wanted = questions.counts_distinct && part.count > 0;
-      wanted.each(part, [&](int /*slot*/, std::int64_t /*place*/) { is_wanted = true; });
-      if (!is_wanted)
+      if (part.count == 0 || !(questions.counts_distinct || wanted.reach_into(part)))
         continue;
       if (digits_->are_single_codes()) {
         constants_.push_back({part.sample, part.total, part.below, part.count,
