@@ -152,7 +152,8 @@ void add_period(job::Options& options, const std::string& text) {
 void add_operators(job::Options& options, const std::string& text) {
   const std::size_t equals = text.rfind('=');
   auto& ops = equals == std::string::npos ? options.ops : options.own_ops[text.substr(0, equals)];
-  each_item([&](auto& name) { ops.push_back(job::parse_op(name)); })(text.substr(equals + 1));
+  each_item([&](auto& name) { ops.push_back(job::Operator::parse(name)); })(
+      text.substr(equals + 1));
 }
 
 job::Axis parse_axis(const std::string& text) {
@@ -190,12 +191,13 @@ void add_job_options(CLI::App& app, job::Verb verb, Job& task, bool& quiet) {
   app.add_option("INPUT", options.inputs, "HDF5 files")->required()->type_name("");
   repeatable(add(app, "--values", "SOURCE", "What to combine; repeatable",
                  [&](auto& text) { options.values.push_back(job::parse_source_spec(text)); }));
-  repeatable(add(
-      app, "--op", "[NAME=]OP,...",
-      reduces ? "sum (default), product, min, max, argmin, argmax, all, any,\n"
-                "nonzero, count, mean, var, std, first, last;\nwith NAME=, for those values alone"
-              : "sum (default), product, min, max, count",
-      [&](auto& text) { add_operators(options, text); }));
+  repeatable(add(app, "--op", "[NAME=]OP,...",
+                 reduces ? "sum (default), product, min, max, argmin, argmax, all, any,\n"
+                           "nonzero, count, mean, var, std, first, last, median, q0.9,\n"
+                           "nunique, top3, argtop3, bottom3, argbottom3, cov, corr;\n"
+                           "with NAME=, for those values alone"
+                         : "sum (default), product, min, max, count",
+                 [&](auto& text) { add_operators(options, text); }));
   repeatable(add(app, "--axis", "A,...",
                  "Names of dimensions, or numbers in h5py's order, negative\nfrom the end; default "
                  "the keys' dimension, or 0",
@@ -205,10 +207,12 @@ void add_job_options(CLI::App& app, job::Verb verb, Job& task, bool& quiet) {
                  [&](auto& text) { options.conditions.push_back(job::parse_condition(text)); }));
   add(app, "--nan", "POLICY", "propagate (default), skip, or a number to stand in for NaN",
       [&](auto& text) { options.nan = job::parse_nan_policy(text); });
-  add(app, "--weights", "SOURCE", reduces ? "For sum, mean, var and std" : "For sum",
+  add(app, "--weights", "SOURCE", reduces ? "For sum, mean, var, std and cov" : "For sum",
       [&](auto& text) { options.weights = job::parse_source_spec(text); });
   if (reduces) {
-    add(app, "--ddof", "N", "var and std divide by the count less N; default 0",
+    add(app, "--with", "SOURCE", "The second operand of cov and corr",
+        [&](auto& text) { options.partners = job::parse_source_spec(text); });
+    add(app, "--ddof", "N", "var, std and cov divide by the count less N; default 0",
         [&](auto& text) { options.ddof = number<std::int64_t>(text); });
     repeatable(add(app, "--periodic", "[NAME=]L",
                    "All values, or those named, are positions in a periodic box",
@@ -217,8 +221,8 @@ void add_job_options(CLI::App& app, job::Verb verb, Job& task, bool& quiet) {
     app.add_flag("--exclusive", options.exclusive, "Leave each row out of its own result");
   }
   app.add_flag("--reproducible", options.reproducible,
-               reduces ? "sum, mean, var and std give the same bits for any ranks,\n"
-                         "threads, back end and order of rows"
+               reduces ? "sum, mean, var, std, cov and corr give the same bits for\n"
+                         "any ranks, threads, back end and order of rows"
                        : "Refuse sums and products of floats, whose bits may vary");
   app.add_flag("--raw", options.raw, "Do not decode CF packing and missing values");
   add_grouping(app, options.grouping, reduces);
@@ -294,11 +298,18 @@ bool is_a_file(const std::string& word) {
   return std::filesystem::exists(word, ignored);
 }
 
+bool is_an_operator(std::string_view word) {
+  try {
+    job::Operator::parse(word);
+    return true;
+  } catch (const InvalidArgument&) {
+    return false;
+  }
+}
+
 /// The second word of `--op sum max` would be taken for an input.
 void refuse_second_value(const std::string& flag, const std::string& word) {
-  const bool is_op = std::ranges::any_of(runtime::operator_table, [&](const auto& row) {
-    return CLI::detail::to_lower(std::string(job::split_list(word, ',').front())) == row.name;
-  });
+  const bool is_op = is_an_operator(job::split_list(word, ',').front());
   const bool is_number = job::parse_number<double>(word).has_value();
   const bool is_path = word.starts_with('/') && word.find('.') == std::string::npos;
   const bool takes_list =

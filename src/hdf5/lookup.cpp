@@ -1,6 +1,7 @@
 #include "hdf5/lookup.hpp"
 
 #include "hdf5/detail/base/cleanup.hpp"
+#include "hdf5/detail/meaning/conventions.hpp"
 #include "hdf5/detail/reader.hpp"
 
 #include <glob.h>
@@ -70,6 +71,35 @@ std::optional<StoredAttribute> look_up_attribute(const std::string& file, const 
     return StoredAttribute{element_of_attribute(Handle(H5Aget_type(attribute))),
                            shape_of(Handle(H5Aget_space(attribute))), std::move(values.numbers),
                            std::move(values.texts)};
+  });
+}
+
+std::optional<SparseFormat> look_up_sparse_format(const std::string& file,
+                                                  const std::string& path) {
+  const Silence silence;
+  const BlameCrashOn blame(file);
+  std::optional<Location> group;
+  SparseFormat format;
+  try {
+    group = locate(File(file), path);
+    format.major_axis = sparse_major_axis(*group);
+  } catch (const Error&) {
+    return std::nullopt; // The survey will say why.
+  }
+  if (format.major_axis < 0)
+    return format;
+  return in_context(file + ":" + path, [&] {
+    const auto shape =
+        read_attribute(group->object,
+                       has_attribute(group->object, "shape") ? "shape" : "h5sparse_shape")
+            .numbers;
+    const auto is_extent = [](long double n) {
+      return n >= 0 && n <= max_elements && n == std::floor(n);
+    };
+    if (shape.size() != 2 || !std::ranges::all_of(shape, is_extent))
+      fail("it is a sparse matrix, but its attribute shape does not hold two extents");
+    format.shape = {static_cast<std::int64_t>(shape[0]), static_cast<std::int64_t>(shape[1])};
+    return format;
   });
 }
 

@@ -24,6 +24,15 @@ struct StoredAttribute {
 std::optional<StoredAttribute> look_up_attribute(const std::string& file, const std::string& path,
                                                  const std::string& name);
 
+/// How an object says that it is one of AnnData's compressed sparse matrices.
+struct SparseFormat {
+  int major_axis = -1; ///< 0 for CSR, 1 for CSC, and -1 if it is no such matrix.
+  std::array<std::int64_t, 2> shape{};
+};
+
+/// Nothing if the file lacks the object, or cannot be read. Throws if a matrix has no valid shape.
+std::optional<SparseFormat> look_up_sparse_format(const std::string& file, const std::string& path);
+
 /// A variable that labels some of another's axes.
 struct Coordinate {
   std::string name, path;

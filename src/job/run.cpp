@@ -5,7 +5,9 @@
 #include "job/input/key_rules.hpp"
 #include "job/output/key_output.hpp"
 #include "job/report/timings.hpp"
+#include "job/samples/order_statistics.hpp"
 #include "job/sources/settle.hpp"
+#include "job/sparse/sparse_reduction.hpp"
 #include "runtime/device.hpp"
 
 #include <algorithm>
@@ -13,16 +15,35 @@
 namespace keyfold::job {
 namespace {
 
+std::int64_t most_state_bytes(const Operator& op, const Options& options) {
+  if (needs_all_values(op.op))
+    return 0;
+  if (has_places(op.op))
+    return 32 * std::int64_t{op.places + 1};
+  if (takes_pairs(op.op))
+    return options.reproducible ? 512 : 112;
+  return options.reproducible ? 384 : 48;
+}
+
 WindowSize choose_window_size(const Options& options, const Problem& problem) {
   // Upper bounds for each value of a window, which at worst is a line and a group of its own.
   const std::int64_t sources = std::ssize(problem.values);
   // A term of an expression holds a box, which below a norm has several items for each value.
   const std::int64_t terms = 40 * problem.catalog->term_count();
-  const std::int64_t on_host = 32 + 8 * std::ssize(problem.keys) + 64 * sources + terms;
-  const std::int64_t largest_state = options.reproducible ? 384 : 48;
+  const std::vector<Operator> ops = options.all_ops();
+  std::int64_t on_host = 32 + 8 * std::ssize(problem.keys) + 64 * sources + terms +
+                         OrderStatistics::bytes_per_sample(ops);
+  std::int64_t states = 0;
+  std::int64_t largest_state = 0;
+  for (const Operator& op : ops) {
+    on_host += has_places(op.op) ? 32 * op.places : 0;
+    states += most_state_bytes(op, options);
+    largest_state = larger(largest_state, most_state_bytes(op, options));
+  }
   // The packed key and its label, the states of pieces and spans, and each operator's carries.
   const std::int64_t on_device =
-      48 + 8 * std::ssize(problem.keys) + (3 + 3 * std::ssize(options.all_ops())) * largest_state;
+      48 + 8 * std::ssize(problem.keys) +
+      3 * (larger(largest_state, most_state_bytes(runtime::Op::sum, options)) + states);
   // A GPU's memory is its own, and much larger. The host holds a second window for it.
   const std::int64_t bytes =
       runtime::device_is_apart() ? larger(on_host * 5 / 4, on_device / 8) : on_host + on_device;
@@ -53,7 +74,7 @@ std::vector<std::span<const Operand>> split_by_rows(std::span<const Operand> val
 std::vector<std::unique_ptr<Procedure>> make_procedures(const Context& context,
                                                         Stream::Room& room) {
   const GroupingOptions& grouping = context.options.grouping;
-  const std::vector<Operand>& values = context.problem.values;
+  const std::span<const Operand> values = context.problem.dense_values();
   std::vector<std::unique_ptr<Procedure>> procedures;
   const auto add = [&](std::unique_ptr<Cutter> cutter, std::span<const Operand> sources) {
     procedures.push_back(
@@ -65,9 +86,12 @@ std::vector<std::unique_ptr<Procedure>> make_procedures(const Context& context,
     add(make_run_cutter(context), values);
   else if (grouping.has_segments())
     add(make_segment_cutter(context), values);
-  else
+  Procedure* const grouped = procedures.empty() ? nullptr : procedures.front().get();
+  if (grouped == nullptr)
     for (const std::span<const Operand> alike : split_by_rows(values))
       add(make_line_cutter(context, alike.front().layout.rows()), alike);
+  for (const Operand& matrix : context.problem.sparse_values())
+    procedures.push_back(make_sparse_reduction(context, matrix, grouped));
   return procedures;
 }
 

@@ -2,7 +2,8 @@ add_library(keyfold_runtime STATIC
             accumulate.cpp device.cpp keys.cpp masks.cpp pieces.cpp records.cpp window_fold.cpp
             kernels/ends.cpp kernels/extrema.cpp kernels/integer_sums.cpp kernels/products.cpp
             kernels/reproducible.cpp kernels/rows_of_extrema.cpp kernels/statistics.cpp
-            kernels/sums.cpp kernels/tallies.cpp items.cpp)
+            kernels/sums.cpp kernels/tallies.cpp kernels/best.cpp kernels/pairs.cpp selector.cpp
+            sparse_table.cpp items.cpp)
 keyfold_own_target(keyfold_runtime)
 keyfold_build_in_units(keyfold_runtime 4)
 # Private, so that what uses this library does not go through nvcc.

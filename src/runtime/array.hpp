@@ -18,6 +18,8 @@ struct Array {
   detail::Extents extents{};
   std::array<std::int64_t, detail::max_rank> strides{}; ///< In items; 0 repeats an item.
   int axis = 0;
+  /// Of results that have several places each, such as a top three: from one place to the next.
+  std::int64_t place_stride = 1;
 
   std::int64_t rows() const { return extents[axis]; }
   std::int64_t lines() const { return extents.with(axis, 1).items(); }
@@ -54,6 +56,9 @@ struct Values {
   /// Real numbers with the same extents, for the operators that were made to take weights.
   std::optional<Array> weights{};
   std::int64_t first_row = 0; ///< The index that `argmin` and `argmax` give for row 0.
+  /// Real numbers with the same extents, and their own mask, for the operators that take pairs.
+  std::optional<Array> partners{};
+  const std::uint8_t* missing_partners = nullptr;
 };
 
 } // namespace keyfold::runtime

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/run_kernels.hpp"
 
+#include <keyfold/detail/base/transfer.hpp>
 #include <keyfold/detail/plan/gather.hpp>
 #include <keyfold/segments.hpp>
 
@@ -30,6 +31,9 @@ void note(std::int64_t steps, KeyTrend& trend) {
 } // namespace
 
 struct Pieces::State {
+  enum class Kind : std::uint8_t { whole, segments, runs };
+
+  Kind kind = Kind::whole;
   Workspace workspace{};
   detail::Grouping grouping{};
   std::int64_t closed = 0;
@@ -69,6 +73,7 @@ struct Pieces::State {
         "keyfold::runs::measure", detail::range_policy(exec, closed_runs.count() + 1),
         MeasureRuns{closed_runs, closed_runs.count(), grouping.cuts, ends, measured, steps},
         all_steps);
+    kind = Kind::runs;
     last_rows = ends + 1;
     run_lengths = {
         static_cast<std::int64_t*>(const_cast<void*>(lengths_on_host.download(measured, bytes))),
@@ -112,8 +117,26 @@ const detail::Grouping& Pieces::grouping() const { return state_->grouping; }
 std::span<std::int64_t> Pieces::run_lengths() const { return state_->run_lengths; }
 const std::int64_t* Pieces::last_rows() const { return state_->last_rows; }
 
+void Pieces::list_bounds(std::vector<std::int64_t>& starts, std::vector<std::int64_t>& ends) const {
+  const State& own = *state_;
+  const std::int64_t rows = own.grouping.rows;
+  starts.assign(own.closed + (own.is_open ? 1 : 0), 0);
+  ends.assign(starts.size(), rows);
+  if (own.kind == State::Kind::segments) {
+    detail::download(Exec(), own.segments.offsets().data(), starts);
+    detail::download(Exec(), own.segments.ends().data(), ends);
+  } else if (own.kind == State::Kind::runs) {
+    copy_to_host(ends.data(), own.last_rows, own.closed * sizeof rows);
+    for (std::int64_t run = 0; run < std::ssize(starts); ++run) {
+      ends[run] += run < own.closed ? 1 : 0;
+      starts[run] = ends[run] - own.run_lengths[run];
+    }
+  }
+}
+
 void Pieces::cut_whole(std::int64_t rows, bool is_open) {
   State& own = *state_;
+  own.kind = State::Kind::whole;
   own.is_open = is_open && rows > 0;
   own.adopt(detail::leave_open(detail::Cuts::every(rows, rows), own.is_open), rows,
             is_open ? 0 : 1);
@@ -135,6 +158,7 @@ void Pieces::cut_segments(std::span<const std::int64_t> starts,
                         upload(own.lengths, lengths));
   else
     own.segments.update(Exec(), upload(own.starts, starts));
+  own.kind = State::Kind::segments;
   own.grouping = grouping_of(own.segments, detail::Internal{});
   own.grouping.cuts = detail::leave_open(own.grouping.cuts, is_open);
   own.closed = own.grouping.groups - (is_open ? 1 : 0);

@@ -27,6 +27,10 @@ public:
   bool is_open() const;
   const detail::Grouping& grouping() const;
 
+  /// The first row of each closed group and then of the open piece, and the row after each. Not for
+  /// lines with cuts of their own. Waits.
+  void list_bounds(std::vector<std::int64_t>& starts, std::vector<std::int64_t>& ends) const;
+
   /// Each line is one piece.
   void cut_whole(std::int64_t rows, bool is_open);
 

@@ -100,6 +100,13 @@ struct GroupTable::State {
   detail::LabelledRows batch{};
   const std::int64_t* order = nullptr;
   DeviceBuffer sorted{};
+
+  void gather_keys(std::int64_t first, std::int64_t count, const detail::StateTable& to) const {
+    const detail::PackedKeys keys = store.index().keys();
+    const detail::StateTable from{reinterpret_cast<std::byte*>(const_cast<KeyWord*>(keys.data)),
+                                  keys.words * std::int64_t{sizeof(KeyWord)}};
+    GatherWords{from, to, keys.words}.run(order + first, count);
+  }
 };
 
 std::int64_t GroupTable::overhead_per_group(const KeyLayout& layout) {
@@ -135,22 +142,29 @@ void GroupTable::add_values(std::span<const Values> of_each_field) {
   accumulate(inputs, own.batch, own.store.records());
 }
 
+const std::uint32_t* GroupTable::labels() const { return state_->batch.labels.words; }
+const std::int64_t* GroupTable::sorted_labels() const { return state_->order; }
+
 void GroupTable::sort() { state_->order = state_->store.sort(Exec()); }
 
 const std::byte* GroupTable::records(std::int64_t first, std::int64_t count) {
   State& own = *state_;
   const RecordFormat& format = own.format;
   std::byte* const records = own.sorted.reserve(count * format.bytes());
-  const detail::PackedKeys keys = own.store.index().keys();
   const detail::StateTable states = own.store.records();
   constexpr std::int64_t word = sizeof(KeyWord);
-  GatherWords{{reinterpret_cast<std::byte*>(const_cast<KeyWord*>(keys.data)), keys.words * word},
-              {records, static_cast<std::int64_t>(format.bytes())},
-              keys.words}
-      .run(own.order + first, count);
+  own.gather_keys(first, count, {records, static_cast<std::int64_t>(format.bytes())});
   GatherWords{states, states_of(records, format), states.stride / word}.run(own.order + first,
                                                                             count);
   return records;
+}
+
+const KeyWord* GroupTable::sorted_keys(std::int64_t first, std::int64_t count) {
+  State& own = *state_;
+  const std::int64_t bytes = own.store.index().keys().words * std::int64_t{sizeof(KeyWord)};
+  std::byte* const keys = own.sorted.reserve(count * bytes);
+  own.gather_keys(first, count, {keys, bytes});
+  return reinterpret_cast<const KeyWord*>(keys);
 }
 
 void GroupTable::clear() { state_->store.clear(Exec()); }

@@ -64,14 +64,23 @@ public:
   /// Finds or makes the record of each row. Waits.
   void add_keys(const KeyRows& keys);
 
+  /// The label of each of those rows, on the device. A row that is left out has the highest.
+  const std::uint32_t* labels() const;
+
   /// Counts the same rows in their records, and combines their values into the other fields.
   void add_values(std::span<const Values> of_each_field);
 
-  /// Puts the groups in ascending order of key, for `records` alone. Waits.
+  /// Puts the groups in ascending order of key, until rows are next added. Waits.
   void sort();
+
+  /// Their labels in that order, on the device.
+  const std::int64_t* sorted_labels() const;
 
   /// Some of those, on the device until the next call.
   const std::byte* records(std::int64_t first, std::int64_t count);
+
+  /// The same of their keys alone, end to end.
+  const KeyWord* sorted_keys(std::int64_t first, std::int64_t count);
 
   void clear();
 

@@ -45,6 +45,9 @@ public:
   /// size.
   Scalar result_type() const { return result_type_; }
 
+  /// How many items each result has.
+  int places() const { return places_; }
+
   /// Whether each state is its own result in this type, so that `reduce` can write to an output.
   virtual bool states_are(Scalar type) const = 0;
 
@@ -83,11 +86,13 @@ public:
   virtual void join_tails(std::span<std::byte> lower, std::span<const std::byte> higher) const = 0;
 
 protected:
-  Reducer(const Sizes& sizes, Scalar result_type) : sizes_(sizes), result_type_(result_type) {}
+  Reducer(const Sizes& sizes, Scalar result_type, int places = 1)
+      : sizes_(sizes), result_type_(result_type), places_(places) {}
 
 private:
   Sizes sizes_;
   Scalar result_type_;
+  int places_;
 };
 
 /// The values that go into one field of a table's records.
@@ -116,7 +121,21 @@ inline std::unique_ptr<Reducer> make_reducer(Op op, Scalar type,
           "only mean, var and std of real values take a period, and not reproducibly");
   require(!options.weighted || options.ddof == 0 || op == Op::sum || op == Op::mean, "ddof is ",
           options.ddof, ", but must be 0 for weighted values");
+  require(!needs_all_values(op), name_of(op), " has no state of a fixed size");
+  require(!takes_pairs(op) || !is_complex(type), name_of(op), " takes real numbers");
   return row_of(op).make({options, op, type});
+}
+
+/// The bytes of a Reducer's results of that shape, and those results in row-major order.
+inline std::size_t bytes_of_results(const Reducer& reducer, const WindowShape& shape) {
+  return shape.size() * reducer.places() * size_of(reducer.result_type());
+}
+
+inline Array results_at(const void* data, const Reducer& reducer, const WindowShape& shape) {
+  Array results = row_major(data, reducer.result_type(), shape);
+  for (std::int64_t& stride : results.strides)
+    stride *= reducer.places();
+  return results;
 }
 
 /// Counts rows, and reads no values: of its Values it uses only the extents.

@@ -28,13 +28,12 @@ struct WindowFold::State {
   }
 
   Array reserve_results(const WindowShape& shape, Room& room) const {
-    const Scalar type = reducer.result_type();
-    return row_major(room.results.reserve(shape.size() * size_of(type)), type, shape);
+    return results_at(room.results.reserve(bytes_of_results(reducer, shape)), reducer, shape);
   }
 
-  static const void* download(const Array& results, Room& room) {
-    return room.results_on_host.download(results.data,
-                                         results.extents.items() * size_of(results.type));
+  const void* download(const Array& results, Room& room) const {
+    return room.results_on_host.download(
+        results.data, bytes_of_results(reducer, {1, results.extents.items(), 1}));
   }
 };
 

@@ -47,7 +47,7 @@ TOPICS = {
 
 # The topics within the job, by their paths below src/job. Each may include those in earlier rows.
 JOB_TOPICS = [["base"], ["report"], ["terms"], ["sources"], ["input"], ["output"], ["context"],
-              ["spill"], ["adjacent", "groups"], ["run"], ["generate"]]
+              ["spill"], ["samples"], ["adjacent", "groups", "sparse"], ["run"], ["generate"]]
 
 # Which sources must do without which library, however indirectly.
 WITHOUT = {

@@ -113,8 +113,9 @@ TEST(Covariance, IsReproducibleWithAndWithoutWeights) {
         expect_near(fold_at_random(random, op, values), result, 1e-12 * scale);
         const double once = fold_at_random(random, kf::Reproducible{op}, values);
         expect_near(once, result, 1e-15 * scale);
-        EXPECT_EQ(oracle::as_bits({once}),
-                  oracle::as_bits({fold_at_random(random, kf::Reproducible{op}, values)}));
+        EXPECT_EQ(
+            oracle::as_bits(std::vector{once}),
+            oracle::as_bits(std::vector{fold_at_random(random, kf::Reproducible{op}, values)}));
       };
       check_op(kf::Covariance{}, expected.covariance, expected.scale);
       check_op(kf::Correlation{}, expected.correlation, 1);
@@ -141,7 +142,8 @@ TEST(Covariance, ReproducibleKernelsGiveTheBitsOfTheHost) {
   const Kokkos::View<double> out("out");
   const kf::Reproducible op{kf::Correlation{}};
   kf::reduce_many(Exec{}, kf::paired(to_view(x), to_view(pairs.y)), out, op);
-  EXPECT_EQ(oracle::as_bits(to_vector(out)), oracle::as_bits({fold_at_random(random, op, values)}));
+  EXPECT_EQ(oracle::as_bits(to_vector(out)),
+            oracle::as_bits(std::vector{fold_at_random(random, op, values)}));
 }
 
 TEST(Covariance, TakesBothNumbersOfARowOrNeither) {

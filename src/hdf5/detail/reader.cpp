@@ -40,6 +40,9 @@ Reader::Reader(const File& file, const std::string& path, bool raw, Describe des
     open_nullable(location);
   } else {
     const std::vector<std::string> children = children_of(location.object);
+    if (sparse_major_axis(location) >= 0)
+      fail("it is a sparse matrix, which can only be --values by itself, and no part of an "
+           "expression");
     fail("it is a group, not a dataset; it ", children.empty() ? "is empty" : "has ",
          list_some(children));
   }

@@ -53,9 +53,28 @@ void AdjacentGroups::run() {
 
 Census AdjacentGroups::census() const {
   Census census = cutter_->census();
-  if (context_.problem.keys.empty() && streams_.empty()) // nothing tells of rows in no segment
+  if (context_.problem.keys.empty() && streams_.empty() &&
+      context_.problem.values.empty()) // nothing tells of rows in no segment
     census.rows -= std::exchange(census.rows_in_no_group, 0);
   return census;
+}
+
+std::vector<std::uint32_t> AdjacentGroups::label_rows(std::int64_t rows) {
+  std::vector<std::uint32_t> labels;
+  context_.meter.agree(Phase::group, [&] {
+    labels.assign(rows, in_no_group);
+    const Layout layout = one_line({rows});
+    std::vector<std::int64_t> starts, ends;
+    cutter_->begin({Sharing::this_rank, &layout, {}, narrow_window_rows_});
+    while (const Window* window = cutter_->next()) {
+      window->pieces->list_bounds(starts, ends);
+      const auto first = labels.begin() + window->rows.begin;
+      for (std::int64_t piece = 0; piece < std::ssize(starts); ++piece)
+        std::fill(first + starts[piece], first + ends[piece],
+                  static_cast<std::uint32_t>(window->closed.begin + piece));
+    }
+  });
+  return labels;
 }
 
 void AdjacentGroups::run_narrow_sources() {
@@ -130,12 +149,17 @@ double bytes_to_read(const Context& context) {
   double bytes = 0;
   // One for the narrow sources, and one to plan runs or segments.
   double traversals = context.options.grouping.by.empty() ? 2 : 1;
-  for (const Operand& values : problem.values) {
+  for (const Operand& values : problem.sparse_values()) {
+    const SparseMatrix::Datasets& matrix = as_sparse(values.source)->datasets();
+    bytes +=
+        stored_bytes(matrix.values) + stored_bytes(matrix.indices) + stored_bytes(matrix.offsets);
+  }
+  for (const Operand& values : problem.dense_values()) {
     bytes += stored_bytes(values.source);
     const auto slabs = static_cast<double>(tile(context, values).slabs());
     traversals += slabs > 1 ? slabs : 0;
-    if (const auto& weights = values.weights)
-      bytes += stored_bytes(weights->source) * (weights->per_row ? slabs : 1);
+    for (const auto& companion : {values.weights, values.partners})
+      bytes += companion ? stored_bytes(companion->source) * (companion->per_row ? slabs : 1) : 0;
   }
   if (problem.keys_per_line)
     traversals = 1;

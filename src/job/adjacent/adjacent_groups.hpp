@@ -18,6 +18,7 @@ public:
 
   void run() override;
   Census census() const override;
+  std::vector<std::uint32_t> label_rows(std::int64_t rows) override;
 
 private:
   /// A stream, and the traversal that it is on.

@@ -37,7 +37,7 @@ private:
       leave_out(values, *window.left_out, mask_);
     const runtime::Pieces& pieces =
         reader_.ragged() != nullptr ? cut_ragged(window.rows) : *window.pieces;
-    for (Operator& op : operators_) {
+    for (Fold& op : operators_) {
       const void* const results =
           op.fold.scan(values, pieces, window.continued, context_.options.exclusive, room);
       if (room != nullptr)
@@ -72,7 +72,7 @@ private:
           values_.layout.fit(row, std::min(traversal_.window_rows, mine.end - row));
       own_pieces_.cut_whole(rows, true);
       const runtime::Values values = load({row, row + rows});
-      for (Operator& op : operators_)
+      for (Fold& op : operators_)
         op.fold.reduce(values, own_pieces_, row > since, room_);
       row += rows;
     }

@@ -9,18 +9,19 @@ Stream::Stream(const Context& context, const Operand& values, Cutter& cutter, Ro
       room_(room),
       reader_(context.options, context.problem, values, &context.filter) {
   const auto groups = cutter.groups() ? std::optional(Range{0, *cutter.groups()}) : std::nullopt;
-  const bool may_have_no_values =
-      reader_.may_skip() || cutter.may_have_empty_groups() || cutter.rows() == 0;
-  for (OperatorOutput& output :
-       OperatorOutput::make_all(context.options, values, may_have_no_values, context.output)) {
-    operators_.push_back({std::move(output)});
-    operators_.back().output.declare(groups);
+  outputs_ = OperatorOutput::make_all(
+      context.options, values,
+      {reader_.may_skip(), cutter.may_have_empty_groups() || cutter.rows() == 0}, context.output);
+  for (OperatorOutput& output : outputs_) {
+    output.declare(groups);
+    if (output.has_reducer())
+      operators_.push_back({output});
   }
 }
 
 void Stream::begin(const Traversal& traversal) {
   traversal_ = traversal;
-  for (Operator& op : operators_)
+  for (Fold& op : operators_)
     op.fold.begin(values_.layout.extents(traversal.slab).lines());
 }
 
@@ -32,7 +33,7 @@ runtime::Values Stream::load(Range rows) {
 std::vector<Bytes> Stream::join_lower_carries() const {
   const auto scope = context_.meter.during(Phase::merge);
   std::vector<Bytes> carries;
-  for (const Operator& op : operators_) {
+  for (const Fold& op : operators_) {
     const Bytes own = op.fold.carry();
     context_.meter.count(std::ssize(own));
     const auto join = [&](std::span<std::byte> lower, std::span<const std::byte> higher) {

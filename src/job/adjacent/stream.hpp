@@ -28,8 +28,8 @@ public:
   virtual void join_after() {}
 
 protected:
-  struct Operator {
-    OperatorOutput output;
+  struct Fold {
+    const OperatorOutput& output;
     runtime::WindowFold fold{output.reducer()};
   };
 
@@ -43,7 +43,8 @@ protected:
   Cutter& cutter_;
   Room& room_;
   ValueReader reader_;
-  std::vector<Operator> operators_;
+  std::vector<OperatorOutput> outputs_;
+  std::vector<Fold> operators_; ///< Of those that have states.
   Traversal traversal_;
 };
 

@@ -14,7 +14,6 @@ namespace keyfold::job {
 namespace {
 
 using detail::require;
-using runtime::Op;
 
 void check_grouping(const Options& options) {
   const GroupingOptions& grouping = options.grouping;
@@ -51,12 +50,13 @@ void check_grouping(const Options& options) {
           "--values is required");
 }
 
-void check_list(const std::vector<Op>& ops, Verb verb) {
+void check_list(const std::vector<Operator>& ops, Verb verb) {
   require(!ops.empty(), "--op names no operator");
-  for (const Op op : ops) {
-    require(std::count(ops.begin(), ops.end(), op) == 1, "--op names ", name_of(op), " twice");
-    require(verb != Verb::scan || can_scan(op), "scan takes sum, product, min, max and count, not ",
-            name_of(op));
+  for (const Operator& op : ops) {
+    require(std::ranges::count(ops, op.name, &Operator::name) == 1, "--op names ", op.name,
+            " twice");
+    require(verb != Verb::scan || can_scan(op.op),
+            "scan takes sum, product, min, max and count, not ", op.name);
   }
 }
 
@@ -64,17 +64,22 @@ void check_operators(const Options& options) {
   check_list(options.ops, options.verb);
   for (const auto& [name, own] : options.own_ops)
     check_list(own, options.verb);
-  const std::vector<Op> ops = options.all_ops();
   if (options.ddof) {
     require(*options.ddof >= 0, "--ddof is negative: ", *options.ddof);
-    const auto is_spread = [](Op op) { return op == Op::var || op == Op::std; };
-    require(std::any_of(ops.begin(), ops.end(), is_spread), "--ddof needs --op var or std");
-    require(*options.ddof == 0 || !options.weights, "--ddof is for var and std without --weights");
+    // It cancels in a correlation.
+    require(options.has_op(runtime::takes_ddof) || options.has_op(runtime::takes_pairs),
+            "--ddof needs --op var or std, or cov");
+    require(*options.ddof == 0 || !options.weights,
+            "--ddof is for var and std without --weights, and so for cov");
   }
   require(!options.weights || !options.values.empty(), "--weights needs --values");
-  require(!options.weights || std::any_of(ops.begin(), ops.end(), runtime::takes_weights),
-          "--weights needs --op sum, mean, var or std");
-  require(options.periods.empty() || std::any_of(ops.begin(), ops.end(), runtime::is_statistic),
+  require(!options.weights || options.has_op(runtime::takes_weights),
+          "--weights needs --op sum, mean, var or std, or cov");
+  require(options.partners || !options.has_op(runtime::takes_pairs),
+          "cov and corr need their second operand, from --with");
+  require(!options.partners || options.has_op(runtime::takes_pairs),
+          "--with needs --op cov or corr");
+  require(options.periods.empty() || options.has_op(runtime::is_statistic),
           "--periodic needs --op mean, var or std");
   require(options.periods.empty() || !options.reproducible,
           "--reproducible cannot be promised for --periodic, which depends on the order of rows");
@@ -90,7 +95,8 @@ std::vector<Spec*> sources_of(Owner& options) {
     all.push_back(&g.runs->source);
   for (auto& key : g.by)
     all.push_back(&key.source);
-  for (auto* spec : {&g.offsets, &g.starts, &g.ends, &g.lengths, &g.ragged, &options.weights})
+  for (auto* spec :
+       {&g.offsets, &g.starts, &g.ends, &g.lengths, &g.ragged, &options.partners, &options.weights})
     if (*spec)
       all.push_back(&**spec);
   for (Spec& condition : options.conditions)
@@ -107,8 +113,8 @@ void add_name(const SourceSpec& source, const char* flag, std::set<std::string>&
 
 } // namespace
 
-std::vector<Op> Options::all_ops() const {
-  std::vector<Op> all;
+std::vector<Operator> Options::all_ops() const {
+  std::vector<Operator> all;
   for (const SourceSpec& source : values)
     all.insert(all.end(), ops_of(source.name).begin(), ops_of(source.name).end());
   return all;
@@ -122,29 +128,17 @@ std::vector<const SourceSpec*> Options::sources() const {
 
 MemoryShares share_memory(const Options& options) {
   const std::int64_t eighth = options.memory / 8;
+  if (options.has_op(runtime::needs_all_values)) {
+    if (options.grouping.by.empty())
+      return {.chunk_cache = 2 * eighth,
+              .windows = eighth,
+              .held_codes = 4 * eighth,
+              .selection = eighth};
+    return {eighth, eighth, 2 * eighth, eighth, 2 * eighth, eighth};
+  }
   if (options.grouping.by.empty())
     return {.chunk_cache = 4 * eighth, .windows = 4 * eighth};
   return {.chunk_cache = 2 * eighth, .windows = eighth, .groups = 4 * eighth, .merging = eighth};
-}
-
-Op parse_op(std::string_view name) {
-  std::vector<std::string> names;
-  names.reserve(runtime::operator_table.size());
-  for (const runtime::OperatorRow& row : runtime::operator_table)
-    names.emplace_back(row.name);
-  std::string lower(name);
-  for (char& letter : lower)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto found = std::find(names.begin(), names.end(), lower);
-  if (found != names.end())
-    return static_cast<Op>(found - names.begin());
-
-  std::string all;
-  for (const std::string& known : names)
-    all += (all.empty() ? "" : ", ") + known;
-  const std::string near = hdf5::nearest(lower, names);
-  throw InvalidArgument("there is no operator '" + std::string(name) + "'; " +
-                        (near.empty() ? "there are " + all : "did you mean " + near + "?"));
 }
 
 NanPolicy parse_nan_policy(std::string_view text) {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "job/base/bins.hpp"
+#include "job/base/operator.hpp"
 #include "job/base/source_spec.hpp"
-#include "runtime/operators.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -61,13 +62,13 @@ struct Options {
   std::vector<std::string> inputs;
   GroupingOptions grouping;
   std::vector<SourceSpec> values;
-  std::vector<runtime::Op> ops{runtime::Op::sum};
-  std::map<std::string, std::vector<runtime::Op>>
-      own_ops;            ///< In place of `ops`, by the values' name.
-  std::vector<Axis> axes; ///< Empty for the default.
+  std::vector<Operator> ops{runtime::Op::sum};
+  std::map<std::string, std::vector<Operator>> own_ops; ///< In place of `ops`, by the values' name.
+  std::vector<Axis> axes;                               ///< Empty for the default.
   NanPolicy nan;
   std::optional<std::int64_t> ddof;
   std::optional<SourceSpec> weights;
+  std::optional<SourceSpec> partners;    ///< Of --with.
   std::vector<SourceSpec> conditions;    ///< Of --where.
   std::map<std::string, double> periods; ///< By the values' name, or "" for all others.
   bool exclusive = false;
@@ -81,15 +82,20 @@ struct Options {
   std::string temporary_dir = "/tmp";
   int threads = 1; ///< That read and decode, unless Kokkos has several on the host.
 
-  const std::vector<runtime::Op>& ops_of(const std::string& name) const {
+  const std::vector<Operator>& ops_of(const std::string& name) const {
     const auto own = own_ops.find(name);
     return own != own_ops.end() ? own->second : ops;
   }
   /// Those of each source of values, end to end.
-  std::vector<runtime::Op> all_ops() const;
+  std::vector<Operator> all_ops() const;
 
-  /// The values, the grouping's sources in the order of their members, the weights and the
-  /// conditions.
+  template <class Test>
+  bool has_op(Test test) const {
+    return std::ranges::any_of(all_ops(), test, &Operator::op);
+  }
+
+  /// The values, the grouping's sources in the order of their members, the partners, the
+  /// weights and the conditions.
   std::vector<SourceSpec*> sources();
   std::vector<const SourceSpec*> sources() const;
 };
@@ -98,13 +104,14 @@ struct Options {
 struct MemoryShares {
   std::int64_t chunk_cache = 0;
   std::int64_t windows = 0;
-  std::int64_t groups = 0;  ///< The records of --by.
-  std::int64_t merging = 0; ///< The portions of them that are on their way.
+  std::int64_t groups = 0;     ///< The records of --by.
+  std::int64_t merging = 0;    ///< The portions of them that are on their way.
+  std::int64_t held_codes = 0; ///< Of the values that order statistics wait for.
+  std::int64_t selection = 0;  ///< The work on those.
 };
 MemoryShares share_memory(const Options& options);
 
-/// These throw InvalidArgument.
-runtime::Op parse_op(std::string_view name);
+/// Throws InvalidArgument.
 NanPolicy parse_nan_policy(std::string_view text);
 
 /// Throws InvalidArgument if the options contradict each other, whatever the files hold.

@@ -14,6 +14,8 @@ struct Census {
   std::optional<runtime::DropCounts> left_out{}; ///< If there are keys.
 };
 
+inline constexpr std::uint32_t in_no_group = UINT32_MAX;
+
 /// The passes over the input that give some of a job's results. Making one declares those.
 class Procedure {
 public:
@@ -22,6 +24,9 @@ public:
   /// Writes the results. Collective.
   virtual void run() = 0;
   virtual Census census() const = 0;
+
+  /// After `run`, if it has groups: that of each of the `rows`, or `in_no_group`. Collective.
+  virtual std::vector<std::uint32_t> label_rows(std::int64_t /*rows*/) { return {}; }
 };
 
 } // namespace keyfold::job

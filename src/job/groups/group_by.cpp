@@ -23,7 +23,7 @@ public:
                           [&] { SpillBuffer(1, context.options.spill_dir, context.meter); });
 
     std::vector<Round::Slab> slabs;
-    for (const Operand& values : context.problem.values)
+    for (const Operand& values : context.problem.dense_values())
       if (ValueSource& source = sources_.emplace_back(context, values); source.tiling.slabs() > 0)
         slabs.push_back({&source, source.tiling.slab(0)});
     first_round_.emplace(context, keys_, std::move(slabs), grid_);
@@ -41,13 +41,15 @@ public:
           grid_ ? grid_->write_keys(grid_keys_) : write_long_keys();
       });
     first_round_->write(&datasets_);
+    groups_with_rows_ = first_round_->groups_with_rows();
     first_round_.reset();
     for (ValueSource& source : sources_) {
       for (std::int64_t slab = 1; slab < source.tiling.slabs(); ++slab) {
-        Round round(context_, keys_, {{&source, source.tiling.slab(slab)}}, grid_);
+        std::vector<Round::Slab> one;
+        one.push_back({&source, source.tiling.slab(slab)});
+        Round round(context_, keys_, std::move(one), grid_);
         if (round.groups() != groups_)
-          throw Error(context_.problem.keys.front().source.label() +
-                      " has changed while it was being read");
+          refuse_changed_keys();
         round.write(nullptr);
       }
     }
@@ -58,7 +60,41 @@ public:
     return {rows, groups_, std::reduce(left_out_.begin(), left_out_.end()), left_out_};
   }
 
+  // The distinct keys, in ascending order, are those of the groups that have rows.
+  std::vector<std::uint32_t> label_rows(std::int64_t rows) override {
+    const std::vector<std::int64_t> groups = gather_all(context_.comm, groups_with_rows_);
+    std::vector<std::uint32_t> labels;
+    context_.meter.agree(Phase::group, [&] {
+      labels.resize(rows);
+      const RecordFormat format(keys_.layout().words(), {});
+      runtime::GroupTable table(keys_.layout(), format,
+                                std::ssize(groups) + context_.window_size.best_rows());
+      for (Range some; some.end < rows;) {
+        some = {some.end, std::min(rows, some.end + context_.window_size.best_rows())};
+        keys_.read(whole({rows}), some);
+        table.add_keys(keys_.pack());
+        runtime::copy_to_host(&labels[some.begin], table.labels(), some.size() * sizeof labels[0]);
+      }
+      if (table.size() != std::ssize(groups))
+        refuse_changed_keys();
+      table.sort();
+      std::vector<std::int64_t> order(groups.size());
+      runtime::copy_to_host(order.data(), table.sorted_labels(), order.size() * sizeof order[0]);
+      std::vector<std::uint32_t> group_of(groups.size());
+      for (std::size_t i = 0; i < groups.size(); ++i)
+        group_of[order[i]] = static_cast<std::uint32_t>(groups[i]);
+      for (std::uint32_t& label : labels)
+        label = label != in_no_group ? group_of[label] : label;
+    });
+    return labels;
+  }
+
 private:
+  [[noreturn]] void refuse_changed_keys() const {
+    throw Error(context_.problem.keys.front().source.label() +
+                " has changed while it was being read");
+  }
+
   using Texts = std::span<const std::string>;
 
   void write_long_keys() {
@@ -101,6 +137,7 @@ private:
   std::vector<int> grid_keys_; ///< Their datasets.
   std::optional<Round> first_round_;
   std::int64_t groups_ = 0;
+  std::vector<std::int64_t> groups_with_rows_;
   runtime::DropCounts left_out_{};
   Round::GroupDatasets datasets_;
   std::vector<std::pair<LongKeys, Texts>> long_keys_;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "job/groups/grid.hpp"
+#include "job/groups/piles.hpp"
 #include "job/input/value_reader.hpp"
-#include "job/output/operator_output.hpp"
 
 namespace keyfold::job {
 
@@ -14,6 +14,7 @@ struct ValueSource {
   Tiling tiling;
   ValueReader reader;
   std::vector<OperatorOutput> operators;
+  std::unique_ptr<OrderStatistics> statistics; ///< Null if no operator is one.
 };
 
 /// Groups some lines of values, from the first row read to the last result written.
@@ -26,6 +27,9 @@ public:
   struct Slab {
     ValueSource* source;
     Box box;
+    std::unique_ptr<Piles> piles{}; ///< If the source has order statistics.
+
+    runtime::WindowShape extents() const { return source->values.layout.extents(box); }
   };
 
   /// The numbers of the datasets that describe the groups.
@@ -46,9 +50,14 @@ public:
   /// With `datasets`, also the keys and their counts of rows. Collective.
   void write(const GroupDatasets* datasets);
 
+  /// After `write`, if the job has sparse values: those of this rank's groups that have rows.
+  const std::vector<std::int64_t>& groups_with_rows() const { return groups_with_rows_; }
+
 private:
   RecordFormat lay_out_records() const;
+  std::int64_t bytes_of_samples() const;
   void reduce_rows();
+  void sort_table();
   void reduce_window(Range rows);
   void set_aside(const std::shared_ptr<SpillBuffer>& buffer);
   void count_groups();
@@ -59,7 +68,7 @@ private:
   const Context& context_;
   KeyReader& keys_;
   std::vector<Slab> slabs_;
-  RecordFormat format_; ///< After the count of rows, a field for each slab and operator.
+  RecordFormat format_; ///< After the count of rows, a field for each slab and Reducer.
   Store store_;
   std::optional<std::int64_t> dense_; ///< The number of groups, if each has a record, be it empty.
 
@@ -68,6 +77,7 @@ private:
   Range my_groups_;
   std::int64_t groups_ = 0;
   runtime::DropCounts left_out_{};
+  std::vector<std::int64_t> row_counts_, groups_with_rows_;
   runtime::DeviceBuffer results_;
   runtime::HostBuffer on_host_;
 };

@@ -1,10 +1,10 @@
 #include "job/input/problem.hpp"
 
+#include "job/input/companions.hpp"
 #include "job/input/conditions.hpp"
 #include "job/input/key_axes.hpp"
 #include "job/input/part_join.hpp"
 #include "job/input/row_order.hpp"
-#include "job/input/weights.hpp"
 #include "runtime/device.hpp"
 
 #include <keyfold/error.hpp>
@@ -39,21 +39,70 @@ public:
     for (Operand& values : problem_.values) {
       if (values.source.element().scalar == hdf5::Scalar::string)
         throw Error(values.source.label() + " holds strings, which can be keys but not values");
+      check_operators(values);
+      if (as_sparse(values.source) != nullptr)
+        check_sparse(values);
+      const std::size_t index = &values - problem_.values.data();
       if (options_.weights)
-        values.weights = open_weights(sources_, problem_, &values - problem_.values.data());
+        values.weights =
+            open_companion(sources_, problem_, index, sources_.weights_index, "weights");
+      if (std::ranges::any_of(options_.ops_of(values.source.name().name), runtime::takes_pairs,
+                              &Operator::op))
+        values.partners =
+            open_companion(sources_, problem_, index, sources_.partners_index, "--with");
       values.period = period_of(values.source);
       if (options_.reproducible)
         check_reproducible(values);
     }
     open_conditions(sources_, problem_);
+    const auto sparse = std::ranges::stable_partition(
+        problem_.values, [](const Operand& values) { return as_sparse(values.source) == nullptr; });
+    problem_.dense_count = problem_.values.size() - sparse.size();
     return std::move(problem_);
   }
 
 private:
+  void check_operators(const Operand& values) {
+    const Scalar scalar = values.source.element().scalar;
+    for (const Operator& op : options_.ops_of(values.source.name().name)) {
+      if (is_complex(scalar) && (needs_all_values(op.op) || takes_pairs(op.op)))
+        throw Error(concatenate(values.source.label(), " holds complex numbers, but ", op.name,
+                                " needs real ones"));
+      // These have weighted and periodic forms elsewhere, which a user may take them for.
+      const bool is_quantile = op.op == runtime::Op::quantile;
+      if (options_.weights && (is_quantile || op.op == runtime::Op::corr))
+        problem_.warnings.push_back(
+            concatenate(op.name, " of ", values.source.label(), " ignores --weights"));
+      if ((is_quantile || takes_pairs(op.op)) && period_of(values.source))
+        problem_.warnings.push_back(
+            concatenate(op.name, " of ", values.source.label(), " ignores --periodic"));
+    }
+  }
+
+  void check_sparse(const Operand& values) const {
+    const auto refuse_if = [&](bool is_asked, std::string_view what) {
+      require(!is_asked, values.source.label(), " is a sparse matrix, which ", what,
+              " cannot take");
+    };
+    refuse_if(options_.verb == Verb::scan, "scan");
+    const std::vector<Operator>& ops = options_.ops_of(values.source.name().name);
+    for (const Operator& op : ops) {
+      refuse_if(needs_row_order(op.op) || needs_all_values(op.op) || takes_pairs(op.op),
+                "--op " + op.name);
+      refuse_if(is_statistic(op.op) && period_of(values.source), "--periodic");
+    }
+    refuse_if(options_.weights.has_value(), "--weights");
+    refuse_if(options_.grouping.ragged.has_value(), "--ragged");
+    refuse_if(values.layout.row_axes().size() > 1 &&
+                  (sources_.key_columns > 0 || !options_.conditions.empty()),
+              "keys or a --where along both of its axes");
+  }
+
   void check_reproducible(const Operand& values) const {
     const hdf5::Scalar scalar = values.source.element().scalar;
     const bool rounds = is_float(scalar) || is_complex(scalar);
-    for (const runtime::Op op : options_.ops_of(values.source.name().name)) {
+    for (const Operator& each : options_.ops_of(values.source.name().name)) {
+      const runtime::Op op = each.op;
       require(op != runtime::Op::product || !rounds, "--reproducible cannot be promised for a ",
               "product of floats, and ", values.source.label(), " holds ", to_string(scalar));
       require(op != runtime::Op::sum || options_.verb != Verb::scan || !(rounds || values.weights),

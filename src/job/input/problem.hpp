@@ -8,7 +8,8 @@
 
 namespace keyfold::job {
 
-struct Weights {
+/// A source with a number for each value or row: the weights, or the partners of --with.
+struct Companion {
   Source source;
   bool per_row = false; ///< Shaped like the reduced axes, and not like the values.
 };
@@ -17,9 +18,11 @@ struct Weights {
 struct Operand {
   Source source;
   Layout layout;
-  std::optional<BlockOrder> order{}; ///< Of its rows and its weights', if not row-major.
+  std::optional<BlockOrder> order{}; ///< Of its rows and its companions', if not row-major.
   std::int64_t band_bytes = 0;       ///< The room for a Band, if it is read through one.
-  std::optional<Weights> weights{};  ///< Only values have these two.
+  // Only values have these three.
+  std::optional<Companion> weights{};
+  std::optional<Companion> partners{};
   std::optional<double> period{};
   bool counts_rows = false; ///< It stands for no values, and its count is that of the rows.
 
@@ -47,6 +50,12 @@ struct Problem {
   std::vector<std::string> parts;      ///< The inputs, in the order in which they are joined.
   std::vector<std::string> files_read; ///< Those, and all that they lead to.
   std::vector<std::string> warnings;
+
+  /// The sparse values come after the others.
+  std::size_t dense_count = 0;
+  std::span<const Operand> dense_values() const { return std::span(values).first(dense_count); }
+  std::span<const Operand> sparse_values() const { return std::span(values).subspan(dense_count); }
+  bool has_sparse_values() const { return dense_count < values.size(); }
 };
 
 /// Collective, and throws on all ranks or on none. `threads` decode chunks.

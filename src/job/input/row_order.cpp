@@ -23,15 +23,15 @@ void read_through_bands(std::int64_t cache_bytes, Problem& problem) {
 
 void order_rows_by_blocks(const Options& options, std::int64_t cache_bytes, Problem& problem) {
   using runtime::Op;
-  const auto needs_row_order = [&](Op op) {
+  const auto is_ordered = [&](Op op) {
     const auto has_ties = [](const Operand& values) {
       return is_complex(values.source.element().scalar);
     };
-    return op == Op::argmin || op == Op::argmax || op == Op::first || op == Op::last ||
+    return needs_row_order(op) ||
            (selects_a_value(op) && std::ranges::any_of(problem.values, has_ties));
   };
   if (options.verb == Verb::scan || options.grouping.runs || options.grouping.dense ||
-      !options.periods.empty() || std::ranges::any_of(options.all_ops(), needs_row_order))
+      !options.periods.empty() || options.has_op(is_ordered))
     return read_through_bands(cache_bytes, problem);
 
   const auto order_for = [&](const Operand& operand) {

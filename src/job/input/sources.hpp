@@ -10,6 +10,7 @@ struct Sources {
   Catalog& input;
   std::size_t conditions_index = options.sources().size() - options.conditions.size();
   std::size_t weights_index = conditions_index - 1;
+  std::size_t partners_index = weights_index - (options.weights ? 1 : 0);
   std::size_t grouping_index = options.values.size();
   std::size_t key_columns = options.grouping.keys().size();
 

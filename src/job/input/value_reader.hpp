@@ -4,7 +4,10 @@
 
 namespace keyfold::job {
 
-/// Reads windows of one source of values, with their weights, for the run-time layer.
+/// Kernels take every type, but the narrowest only one by one. The reader widens those faster.
+Scalar type_to_read(Scalar stored);
+
+/// Reads windows of one source of values, with their companions, for the run-time layer.
 class ValueReader {
 public:
   /// The rows that a `filter` rejects are missing.
@@ -25,12 +28,22 @@ public:
   runtime::Values upload();
 
 private:
+  struct CompanionColumn {
+    CompanionColumn(const Operand& values, const Companion& companion);
+
+    void read(const Box& slab, Range rows);
+    runtime::Array as_array(const void* data, Scalar type, const runtime::WindowShape& shape) const;
+
+    StagedColumn column;
+    bool per_row;
+  };
+
   std::unique_ptr<Column> open(const Problem& problem, const Operand& values);
 
   RaggedColumn* ragged_ = nullptr;
   StagedColumn values_;
-  std::optional<StagedColumn> weights_, rejected_;
-  bool weights_per_row_ = false;
+  std::optional<StagedColumn> rejected_;
+  std::optional<CompanionColumn> weights_, partners_;
   bool skips_nan_weights_ = false;
   bool may_skip_ = false;
   runtime::WindowShape shape_;

@@ -12,7 +12,8 @@ std::optional<std::int64_t> choose_fill_value(runtime::Op op, const hdf5::Descri
   // The limit that a true result is least likely to be.
   const std::uint64_t all_ones = ~std::uint64_t{0} >> (64 - 8 * size_of(type));
   const std::uint64_t largest = is_signed(type) ? all_ones / 2 : all_ones;
-  return static_cast<std::int64_t>(is_signed(type) && op != runtime::Op::min ? ~largest : largest);
+  return static_cast<std::int64_t>(
+      is_signed(type) && op != runtime::Op::min && op != runtime::Op::bottom ? ~largest : largest);
 }
 
 } // namespace keyfold::job

@@ -107,8 +107,9 @@ void NetcdfFormat::add_values(int index, const Catalog& catalog,
   std::string coordinates = result.has_groups ? group_coordinates_ : "";
   if (result.role == Role::values) {
     const Source& source = result.values->source;
-    const bool keeps_rows =
-        !result.has_groups && result.dataset.shape.size() == source.shape().size();
+    const bool keeps_rows = !result.has_groups &&
+                            result.dataset.shape.size() == source.shape().size() &&
+                            !result.has_places;
     const hdf5::Dimensions& given = source.description().dimensions;
     hdf5::Dimensions by_axis(source.shape().size());
     std::vector<int> axes;
@@ -137,6 +138,8 @@ void NetcdfFormat::add_values(int index, const Catalog& catalog,
   if (result.has_groups)
     dimensions.insert(dimensions.begin() + result.group_axis, group_dimensions_.begin(),
                       group_dimensions_.end());
+  if (result.has_places)
+    dimensions.push_back(dimension_for("place", {result.dataset.shape.back()}));
   hdf5::OutputDataset& stored = stored_[index];
   stored.dimensions = dimensions;
   if (!coordinates.empty())

@@ -15,6 +15,7 @@ struct Result {
   std::string name{};      ///< Where names are flat, such as "mass_sum".
   int group_axis = 0;      ///< The axis that a table runs down.
   bool has_groups = false; ///< Along that axis.
+  bool has_places = false; ///< Its last axis is that of `top` or its like.
 
   // Of keys:
   std::optional<runtime::Bins> bins{};

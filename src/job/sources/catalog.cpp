@@ -22,8 +22,11 @@ Catalog::Catalog(const Options& options, hdf5::Request settings, Meter& meter)
   request_.files = hdf5::order_parts(options.inputs);
   request_.raw = options.raw;
   std::set<const Formula*> seen;
-  for (const SourceSpec* spec : specs_)
-    list_datasets(spec->formula->root, false, seen);
+  for (std::size_t index = 0; index < specs_.size(); ++index) {
+    list_sparse_datasets(index);
+    if (!sparse_.contains(index))
+      list_datasets(specs_[index]->formula->root, false, seen);
+  }
   detail::require(!request_.sources.empty(), "no source reads a dataset");
 
   datasets_ = survey_together(request_, meter.comm());
@@ -35,6 +38,11 @@ Catalog::Catalog(const Options& options, hdf5::Request settings, Meter& meter)
   Algebra algebra(false);
   Binder binder(algebra, one_part, std::bind_front(&Catalog::attribute, this), true);
   for (const SourceSpec* spec : specs_) {
+    if (const auto sparse = sparse_.find(drafts_.size()); sparse != sparse_.end()) {
+      drafts_.push_back(SparseMatrix::outline_of(
+          sparse->second.parts, datasets_->part_description(sparse->second.datasets.front())));
+      continue;
+    }
     const TermPointer term = binder.bind(*spec->formula);
     drafts_.push_back(term->shape().empty() ? term->outline().on_axes({}, {1}, {})
                                             : term->outline());
@@ -59,6 +67,35 @@ void Catalog::list_datasets(const Expression& expression, bool takes_one_row,
                         expression.subscripts.front().kind == Subscript::Kind::item,
                     seen);
   }
+}
+
+void Catalog::list_sparse_datasets(std::size_t index) {
+  const Expression& root = specs_[index]->formula->root;
+  if (index >= options_.values.size() || root.kind != Expression::Kind::path)
+    return;
+  Sparse matrix{find_sparse_parts(files_for(root.file, options_), root.word, meter_.comm())};
+  if (matrix.parts.empty())
+    return;
+  for (const char* name : SparseMatrix::dataset_names) {
+    const Expression path{Expression::Kind::path, root.place,
+                          detail::concatenate(root.word, "/", name), root.file};
+    matrix.datasets.push_back(index_of(path));
+    if (matrix.datasets.back() == request_.sources.size())
+      request_.sources.push_back({"", path.file, path.word});
+  }
+  sparse_.emplace(index, std::move(matrix));
+}
+
+Source Catalog::open_sparse(std::size_t index, int axis) {
+  const Sparse& matrix = sparse_.at(index);
+  const auto vector = [&](std::size_t which) {
+    const std::size_t dataset = matrix.datasets[which];
+    return Source(request_.sources[dataset], datasets_->label(dataset),
+                  dataset_along(dataset, 0, true), 0);
+  };
+  const SparseMatrix::Datasets datasets{vector(0), vector(1), vector(2)};
+  return as_source(
+      index, std::make_shared<SparseMatrix>(matrix.parts, datasets, axis, label(index)), axis);
 }
 
 std::size_t Catalog::index_of(const Expression& path) const {
@@ -90,6 +127,10 @@ bool Catalog::is_dataset(std::size_t index) const {
 }
 
 std::string Catalog::label(std::size_t index) const {
+  if (const auto sparse = sparse_.find(index); sparse != sparse_.end()) {
+    const std::string values = datasets_->label(sparse->second.datasets.front());
+    return values.substr(0, values.rfind('/'));
+  }
   const SourceSpec& spec = *specs_[index];
   return spec.formula->root.kind == Expression::Kind::path
              ? datasets_->label(index_of(spec.formula->root))
@@ -168,6 +209,8 @@ Source Catalog::open(std::size_t index, int axis) {
     throw InvalidArgument(detail::concatenate(label(index), ": there is no axis ", axis,
                                               " in the shape ",
                                               hdf5::to_string(part_shape(index))));
+  if (sparse_.contains(index))
+    return open_sparse(index, axis);
   if (std::ranges::count(together_, index) == 0)
     return as_source(index, bind(index, axis), axis);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "job/base/options.hpp"
-#include "job/sources/source.hpp"
+#include "job/sources/sparse_matrix.hpp"
 #include "job/terms/binder.hpp"
 #include "job/terms/dataset_term.hpp"
 
@@ -65,6 +65,8 @@ public:
 private:
   void list_datasets(const Expression& expression, bool takes_one_row,
                      std::set<const Formula*>& seen);
+  void list_sparse_datasets(std::size_t index);
+  Source open_sparse(std::size_t index, int axis);
   std::size_t index_of(const Expression& path) const;
   TermPointer attribute(const Expression& expression);
   TermPointer dataset_along(std::size_t dataset, int axis, bool as_vector = false);
@@ -78,6 +80,12 @@ private:
   hdf5::Request request_;
   std::optional<hdf5::Input> datasets_;
   std::set<std::size_t> indexed_by_row_; ///< The datasets of which an expression takes one row.
+  /// The values that are sparse, with where their datasets are in the request.
+  struct Sparse {
+    std::vector<hdf5::SparseFormat> parts;
+    std::vector<std::size_t> datasets{};
+  };
+  std::map<std::size_t, Sparse> sparse_;
   std::set<std::string> attribute_files_, warnings_;
 
   Algebra algebra_{true};

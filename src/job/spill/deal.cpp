@@ -5,24 +5,37 @@
 
 namespace keyfold::job {
 
+namespace {
+
+std::span<const std::byte> read_records(const SortedBatch& batch, std::int64_t first,
+                                        std::int64_t count, Bytes& room) {
+  const std::int64_t begin = batch.records.begin + first;
+  return batch.buffer->read({begin, begin + count}, room);
+}
+
+transport::SortedKeys keys_in(const Store& store, const SortedBatch& batch, Bytes& room) {
+  return {store.format().key_words(), batch.records.size(),
+          [&](std::int64_t record) { return key_of(read_records(batch, record, 1, room).data()); }};
+}
+
+} // namespace
+
+transport::Splitters choose_owners(const Context& context, const Store& store,
+                                   const SortedBatch& mine, std::optional<std::int64_t> dense) {
+  const auto scope = context.meter.during(Phase::merge);
+  Bytes room;
+  return dense ? transport::even_splitters(context.comm, runtime::KeyEncoder::dense_zero, *dense)
+               : find_splitters(context.comm, keys_in(store, mine, room));
+}
+
 SortedBatches deal(const Context& context, const Store& store, const SortedBatch& mine,
-                   std::optional<std::int64_t> dense) {
+                   const transport::Splitters& splitters) {
   const auto scope = context.meter.during(Phase::merge);
   const Communicator& comm = context.comm;
   Bytes room;
-  const auto read = [&](std::int64_t first, std::int64_t count) {
-    const std::int64_t begin = mine.records.begin + first;
-    return mine.buffer->read({begin, begin + count}, room);
-  };
-  const transport::SortedKeys keys{
-      store.format().key_words(), mine.records.size(),
-      [&](std::int64_t record) { return key_of(read(record, 1).data()); }};
-
-  const auto splitters =
-      dense ? transport::even_splitters(comm, runtime::KeyEncoder::dense_zero, *dense)
-            : find_splitters(comm, keys);
   std::vector<std::int64_t> going;
-  context.meter.agree(Phase::merge, [&] { going = count_between(keys, splitters); });
+  context.meter.agree(Phase::merge,
+                      [&] { going = count_between(keys_in(store, mine, room), splitters); });
   const auto out = transport::make_routes(comm, going);
   const auto in = transport::make_routes(comm, transport::exchange_counts(comm, going));
   std::shared_ptr<SpillBuffer> inbox;
@@ -36,7 +49,7 @@ SortedBatches deal(const Context& context, const Store& store, const SortedBatch
   exchange_in_portions(
       comm, out, in, store.format().bytes(), store.portion(),
       [&](std::int64_t first, std::int64_t count) {
-        const auto records = read(first, count);
+        const auto records = read_records(mine, first, count, room);
         context.meter.count(std::ssize(records));
         return records;
       },

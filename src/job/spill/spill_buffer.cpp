@@ -60,13 +60,22 @@ void SpillBuffer::append(std::span<const std::byte> records) {
   size_ += std::ssize(records) / record_bytes_;
 }
 
+void SpillBuffer::copy(Range records, std::byte* to) const {
+  const auto bytes = static_cast<std::size_t>(records.size() * record_bytes_);
+  if (file_ < 0) {
+    std::copy_n(memory_.data() + records.begin * record_bytes_, bytes, to);
+  } else {
+    const auto scope = meter_->during(Phase::spill);
+    transfer(pread, std::span(to, bytes), records.begin);
+  }
+}
+
 std::span<const std::byte> SpillBuffer::read(Range records, Bytes& room) const {
   const auto bytes = static_cast<std::size_t>(records.size() * record_bytes_);
   if (file_ < 0)
     return {memory_.data() + records.begin * record_bytes_, bytes};
-  const auto scope = meter_->during(Phase::spill);
   room.resize(bytes);
-  transfer(pread, std::span(room), records.begin);
+  copy(records, room.data());
   return room;
 }
 

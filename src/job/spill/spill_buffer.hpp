@@ -25,6 +25,11 @@ public:
 
   void append(std::span<const std::byte> records);
 
+  /// Forgets the records from there on.
+  void truncate(std::int64_t records) { size_ = records; }
+
+  void copy(Range records, std::byte* to) const;
+
   /// They may be put in `room`.
   std::span<const std::byte> read(Range records, Bytes& room) const;
 

@@ -9,14 +9,14 @@ constexpr std::int64_t other_portions = 8;
 
 } // namespace
 
-Store::Store(const Context& context, const RecordFormat& format)
+Store::Store(const Context& context, const RecordFormat& format, std::int64_t more_bytes)
     : context_(context), format_(format), shares_(share_memory(context.options)) {
   const auto bytes = static_cast<std::int64_t>(format.bytes());
   // As many bytes as a window of doubles, which suits the device as well.
   const std::int64_t best_portion_bytes =
       join_all(context.comm, 8 * runtime::best_window_size(), larger);
-  portion_ =
-      larger(1, std::min(best_portion_bytes, shares_.merging / (4 * other_portions)) / bytes);
+  portion_ = larger(1, std::min(best_portion_bytes, shares_.merging / (4 * other_portions)) /
+                           (bytes + more_bytes / other_portions));
   fan_in_ = larger(2, shares_.merging / (portion_ * bytes) - other_portions);
 }
 

@@ -11,8 +11,8 @@ using SortedBatches = std::vector<SortedBatch>;
 /// Decides, within a rank's memory, where records are kept and how many are handled at a time.
 class Store {
 public:
-  /// Collective.
-  Store(const Context& context, const RecordFormat& format);
+  /// While it is written, a group takes `more_bytes` than its record does. Collective.
+  Store(const Context& context, const RecordFormat& format, std::int64_t more_bytes);
 
   const RecordFormat& format() const { return format_; }
 

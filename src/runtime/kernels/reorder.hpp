@@ -7,7 +7,9 @@
 
 namespace keyfold::runtime {
 
-inline bool wants_greatest(Op op) { return op == Op::max || op == Op::argmax; }
+inline bool wants_greatest(Op op) {
+  return op == Op::max || op == Op::argmax || op == Op::top || op == Op::argtop;
+}
 
 struct ReorderReals {
   double sign;

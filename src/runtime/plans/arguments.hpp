@@ -23,7 +23,6 @@ struct ScanArguments {
   bool exclusive = false;
 };
 
-constexpr bool finds_a_row(Op op) { return op == Op::argmin || op == Op::argmax; }
 constexpr bool counts_rows(Op op) { return op == Op::count || op == Op::nonzero; }
 
 /// Refuses an output that is too narrow to count or index the `rows` of the whole input.

@@ -12,11 +12,11 @@ constexpr std::size_t most_reducers = 16;
 
 auto fields_of(const ReducerRequest& request) {
   // It names every option, so that a new one cannot be forgotten here.
-  const auto& [nan, ddof, weighted, period, reproducible, empty_is_nan, wraps, single_precision] =
-      static_cast<const ReducerOptions&>(request);
+  const auto& [nan, ddof, weighted, period, reproducible, empty_is_nan, wraps, single_precision,
+               places] = static_cast<const ReducerOptions&>(request);
   return std::tuple(request.op, request.type, nan.kind,
                     std::bit_cast<std::uint64_t>(nan.replacement), ddof, weighted, period,
-                    reproducible, empty_is_nan, wraps, single_precision);
+                    reproducible, empty_is_nan, wraps, single_precision, places);
 }
 
 } // namespace

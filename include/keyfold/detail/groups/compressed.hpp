@@ -69,8 +69,11 @@ KOKKOS_FORCEINLINE_FUNCTION State repeated(const Op& op, State state, State copy
   while (count > 0) {
     // In turn it takes the copy in and doubles it, so that `combine` is compiled once.
     const bool takes = count % 2 != 0;
-    State& grown = takes ? state : copy;
-    grown = op.combine(grown, copy);
+    const State grown = op.combine(takes ? state : copy, copy);
+    if (takes)
+      state = grown;
+    else
+      copy = grown;
     count = takes ? count - 1 : count / 2;
   }
   return state;

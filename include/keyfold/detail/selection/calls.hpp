@@ -37,7 +37,9 @@ struct SelectionCall {
   template <class Exec>
   void write(const Exec& exec, const Answers& answers, std::int64_t first_sample,
              std::int64_t first_group, std::int64_t count) const {
-    Put kernel{answers, first_sample, put.out};
+    Put kernel = put;
+    kernel.answers = answers;
+    kernel.first = first_sample;
     kernel.out.lines.data += first_group * kernel.out.lines.stride;
     launch_range("keyfold::select::results", exec, count * source.shape.lines, kernel);
   }

@@ -23,6 +23,20 @@ KOKKOS_FUNCTION double interpolate(Value a, Value b, double weight) {
                       : high - rounded_product(gap, 1 - weight);
 }
 
+/// For the `k`th least fraction.
+template <class Value>
+KOKKOS_FORCEINLINE_FUNCTION double quantile_of(const Answers& answers, std::int64_t sample, int k) {
+  const auto total = static_cast<std::int64_t>(answers.word(sample, Answers::total));
+  if (total == 0 || answers.word(sample, Answers::has_nan) != 0)
+    return not_a_number;
+  const auto value = [&](int slot) {
+    return decode<Value>(
+        static_cast<CodeOf<Value>>(answers.word(sample, Answers::first_code + slot)));
+  };
+  return interpolate(value(2 * k), value(2 * k + 1),
+                     QuantilePlace(answers.wanted.fractions[k].value, total).weight);
+}
+
 /// The results of each sample, in lines whose rows are the groups.
 template <class T>
 struct SampleResults {
@@ -44,20 +58,8 @@ struct PutQuantiles {
   SampleResults<T> out;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    const std::int64_t sample = first + i;
-    const auto total = static_cast<std::int64_t>(answers.word(sample, Answers::total));
-    const bool is_nan = total == 0 || answers.word(sample, Answers::has_nan) != 0;
-    const auto value = [&](int slot) {
-      return decode<Value>(
-          static_cast<CodeOf<Value>>(answers.word(sample, Answers::first_code + slot)));
-    };
-    for (int k = 0; k < answers.wanted.count; ++k) {
-      const Fraction fraction = answers.wanted.fractions[k];
-      out.of(i).store(fraction.index,
-                      is_nan ? double{not_a_number}
-                             : interpolate(value(2 * k), value(2 * k + 1),
-                                           QuantilePlace(fraction.value, total).weight));
-    }
+    for (int k = 0; k < answers.wanted.count; ++k)
+      out.of(i).store(answers.wanted.fractions[k].index, quantile_of<Value>(answers, first + i, k));
   }
 };
 

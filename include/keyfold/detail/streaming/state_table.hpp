@@ -2,6 +2,7 @@
 
 // Tables of states that outlast a call, and the one kernel that combines states with states.
 
+#include <keyfold/detail/groups/compressed.hpp>
 #include <keyfold/detail/groups/labels.hpp>
 
 #include <cstddef>
@@ -45,6 +46,23 @@ struct StateJoin {
   const std::int64_t* source_slots = nullptr; ///< null: each source is that slot
   const Label* target_slots = nullptr;        ///< null: each target is that slot
   bool accumulate = false;                    ///< the targets' own states come first
+  const std::int64_t* repeats = nullptr; ///< how often each target takes each source; null: once
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t slot_of(std::int64_t target) const {
+    return target_slots != nullptr ? target_slots[target] : target;
+  }
+
+  /// Calls `visit(slot, repeats)` for each source of a target, in order.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void each_source(std::int64_t target, Visit visit) const {
+    const bool is_listed = offsets != nullptr;
+    const std::int64_t end = is_listed ? offsets[target + 1] : copies * targets;
+    KEYFOLD_UNROLL(1)
+    for (std::int64_t source = is_listed ? offsets[target] : target; source < end;
+         source += is_listed ? 1 : targets)
+      visit(source_slots != nullptr ? source_slots[source] : source,
+            repeats != nullptr ? repeats[target] : 1);
+  }
 };
 
 template <class Op>
@@ -56,17 +74,11 @@ struct JoinStates {
   KOKKOS_FUNCTION void operator()(std::int64_t task) const {
     const std::int64_t target = join.lines == 1 ? task : task / join.lines;
     const std::int64_t line = task - target * join.lines;
-    const bool is_listed = join.offsets != nullptr;
-    const std::int64_t end = is_listed ? join.offsets[target + 1] : join.copies * join.targets;
-    State& joined =
-        join.to.of<State>(join.target_slots != nullptr ? join.target_slots[target] : target)[line];
+    State& joined = join.to.of<State>(join.slot_of(target))[line];
     State state = join.accumulate ? joined : op.identity();
-    KEYFOLD_UNROLL(1)
-    for (std::int64_t source = is_listed ? join.offsets[target] : target; source < end;
-         source += is_listed ? 1 : join.targets) {
-      const std::int64_t slot = join.source_slots != nullptr ? join.source_slots[source] : source;
-      state = op.combine(state, join.from.of<const State>(slot)[line]);
-    }
+    join.each_source(target, [&](std::int64_t slot, std::int64_t copies) {
+      state = repeated(op, state, join.from.of<const State>(slot)[line], copies);
+    });
     joined = state;
   }
 };

@@ -105,4 +105,13 @@ Attributes unit_attributes(hid_t object) {
   return units;
 }
 
+int sparse_major_axis(const Location& object) {
+  if (object.is_dataset())
+    return -1;
+  // AnnData before 0.7 has the second attribute.
+  const std::string kind = read_attribute(object.object, "encoding-type").text() +
+                           read_attribute(object.object, "h5sparse_format").text();
+  return kind.starts_with("csr") ? 0 : kind.starts_with("csc") ? 1 : -1;
+}
+
 } // namespace keyfold::hdf5

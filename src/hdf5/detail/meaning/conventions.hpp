@@ -35,4 +35,7 @@ void refuse_placeholder(hid_t dataset);
 /// The attributes that say what one of the values is worth.
 Attributes unit_attributes(hid_t object);
 
+/// The axis that is compressed, if it is one of AnnData's sparse matrices, and otherwise -1.
+int sparse_major_axis(const Location& object);
+
 } // namespace keyfold::hdf5
