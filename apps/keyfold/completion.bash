@@ -20,14 +20,14 @@ _keyfold() {
   case "$command $before $word" in
     -*) choices='-h --help --version' ;;
     'reduce --op '*) choices='sum product min max argmin argmax all any nonzero count mean var std
-      first last' ;;
+      first last median nunique cov corr' ;;
     'scan --op '*) choices='sum product min max count' ;;
     *' --format '*) choices='hdf5 netcdf csv' ;;
     *' --nan '*) choices='propagate skip' ;;
     'generate --keys '*) choices='runs sorted uniform zipf distinct equal' ;;
     'generate --key-type '*) choices=$integers ;;
     'generate --value-type '*) choices="$integers float16 float32 float64" ;;
-    'reduce '*' -'*) choices="$job --by --dense --grid --ddof --periodic" ;;
+    'reduce '*' -'*) choices="$job --by --dense --grid --ddof --periodic --with" ;;
     'scan '*' -'*) choices="$job --exclusive" ;;
     'inspect '*' -'*) choices='-h --help' ;;
     'generate '*' -'*) choices="$writing --rows --columns --keys --run-length --groups --exponent

@@ -10,8 +10,9 @@ function(keyfold_command_test name topic)
 endfunction()
 
 foreach(topic bins clusters conventions errors expressions extremes formats generate groups netcdf
-              passes properties reading reproducible survival terminal where writers)
+              passes properties reading reproducible sparse statistics survival terminal where
+              writers)
   keyfold_command_test(command.${topic} ${topic})
 endforeach()
 keyfold_sanitize_with_mpi(keyfold_command command.expressions command.formats command.properties
-                          command.where)
+                          command.sparse command.statistics command.where)

@@ -1,37 +1,16 @@
 """The command against the oracle, with windows so small that their edges fall everywhere."""
 import itertools
-import zlib
 from functools import partial
 
-import h5py
 import numpy as np
 
 import cases
 import oracle
 from cases import pick
-from harness import RANKS, ROUNDS, SEED, CommandTest
-
-TYPES = [["f2", "f4", ">f8", "f8"], ["?", "i1", ">i2", "i4", "i8"], ["u1", "u2", "u4", "u8"],
-         ["c8", "c16"]]
-SEGMENT_FORMS = [["offsets"], ["starts"], ["ends"], ["lengths"], ["starts", "lengths"]]
+from random_cases import SEGMENT_FORMS, TYPES, RandomCases
 
 
-class Properties(CommandTest):
-    def write_parts(self, random, case, values):
-        names = [f"part.{8 + part}.h5" for part in range(len(case.parts))]
-        pieces = {name: cases.split(data, case.row_counts, case.axes[0])
-                  for name, data in values.items()}
-        chunked = random.random() < 0.3
-        for part, datasets in enumerate(case.parts):
-            with h5py.File(self.folder / names[part], "w") as file:
-                for name, data in {**datasets, **{n: pieces[n][part] for n in values}}.items():
-                    chunks = tuple(min(3, extent) for extent in data.shape)
-                    file.create_dataset(name, data=data,
-                                        chunks=chunks if chunked and data.size else None)
-                    if name in case.fill_values:
-                        file[name].attrs["_FillValue"] = data.dtype.type(case.fill_values[name])
-        return sorted(names)
-
+class Properties(RandomCases):
     def check(self, random, verb, case, ranks):
         dtypes = [np.dtype(pick(random, *kind)) for kind in TYPES]
         values = {dtype.name: cases.some_values(random, case.shape, dtype) for dtype in dtypes}
@@ -70,15 +49,6 @@ class Properties(CommandTest):
                 np.testing.assert_allclose(got[path], want, rtol=1e-11, atol=1e-12, err_msg=path)
             else:
                 np.testing.assert_array_equal(got[path], want, path)
-
-    def try_cases(self, verb, makers):
-        """Each maker in turn, with the rank counts in turn."""
-        for number, make in enumerate(makers * ROUNDS):
-            ranks = RANKS[(number + SEED) % len(RANKS)]
-            random = np.random.default_rng([SEED, zlib.crc32(self.id().encode()), number])
-            case = make(random)
-            with self.subTest(number=number, ranks=ranks, shape=case.shape, flags=case.flags):
-                self.check(random, verb, case, ranks)
 
     def test_reduce_runs(self):
         self.try_cases("reduce", [cases.runs] * 8 + [cases.flattened_keys] * 3)

@@ -43,6 +43,35 @@ TEST(ScatterReduce, SumsRank4) { scatters_as_the_oracle<SumCase<float>, 4, std::
 TEST(ScatterReduce, ComposesInRowOrder) { scatters_as_the_oracle<AffineCase, 3, std::uint32_t>(); }
 TEST(ScatterReduce, TellsTheRow) { scatters_as_the_oracle<ArgMaxCase, 1, std::int8_t>(); }
 
+/// As on a rank whose rows follow those of others.
+TEST(ScatterReduce, CountsRowsFromTheFirstOfThePass) {
+  using Value = ArgMaxCase::Value;
+  const kf::Workspace workspace;
+  for_each_seed(40, [&](Random& random) {
+    const Index rows = random.size(most_items);
+    const Index first_row = random.between(1, 1000);
+    const auto items = draw_values<ArgMaxCase>(random, rows);
+    const DenseKeys<std::int8_t> dense(random, rows, most_range, false);
+    const Guarded<std::int8_t, 1> keys(random, {rows}, dense.items);
+    const Guarded<Value, 1> values(random, {rows}, items);
+    const Guarded<Index, 1> out(random, {dense.range}, std::vector<Index>(dense.range));
+
+    const char* const call = "scatter";
+    auto pass = kf::detail::prepare_scatter(
+        kf::detail::InputFor<Exec, kf::ArgMax, decltype(values.const_view())>(
+            call, values.const_view(), 0),
+        keys.const_view(), out.view(), ArgMaxCase::op(), {}, workspace);
+    pass.first_row = first_row;
+    kf::detail::scatter_rows<false>(call, Exec{}, pass, keys.const_view(), dense.range,
+                                    kf::Outside::error, workspace);
+
+    auto wanted = dense.members().reduce(bound_op<ArgMaxCase>(), items, {{rows}});
+    for (Index& row : wanted)
+      row += row < 0 ? 0 : first_row;
+    ASSERT_TRUE(same(out.items(), wanted));
+  });
+}
+
 /// Each operator of a fused call has the bits that it has alone, row by row.
 template <class... Ops, class Draw>
 void fuses_with_the_same_bits(const Draw& draw, const Ops&... ops) {

@@ -63,11 +63,15 @@ class Compare(ScriptTest):
         text = self.compare("--cases", "profile", "--peers", "numpy").stdout
         self.assertRegex(text, r"\| radial profile with a cut \| numpy, whole( \| [\d.]+){5} \|")
 
+    def test_a_percentile_agrees_with_numpy(self):
+        text = self.compare("--cases", "percentile", "--peers", "numpy", "--rows", "2e5").stdout
+        self.assertRegex(text, r"\| map of the 90th percentile \| numpy, whole( \| [\d.]+){5} \|")
+
     def test_answers_the_h2o_questions(self):
         text = self.compare("--cases", "h2o", "--peers", "numpy", "--ranks", 2).stdout
         rows = re.findall(r"\| q(\d+): .* \| numpy, whole (?:\| \S+ ){2}\| (\S+) \| \d+ \| \d",
                           text)
-        self.assertEqual([int(number) for number, _ in rows], [1, 2, 3, 4, 5, 7, 10])
+        self.assertEqual([int(number) for number, _ in rows], list(range(1, 11)))
         self.assertAlmostEqual(float(re.search(r"Geometric mean.*\*\*([\d.]+)", text)[1]),
                                statistics.geometric_mean(float(ratio) for _, ratio in rows),
                                delta=0.05)

@@ -1,4 +1,4 @@
-"""Times keyfold against numpy, polars, DuckDB, flox or torch from HDF5 file to HDF5 file."""
+"""Times keyfold against numpy, polars, DuckDB, flox, anndata or torch from file to file."""
 import argparse
 import os
 import shutil
@@ -13,7 +13,7 @@ from .cases import CASES, H2O, SUMS, Case
 from .race import Entrants, Runner, line_up, race
 from .report import print_results
 
-PEERS = ("numpy", "polars", "duckdb", "flox")
+PEERS = ("numpy", "polars", "duckdb", "flox", "anndata")
 GPU_PEERS = ("torch",)
 
 
@@ -26,7 +26,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--cases", nargs="+", choices=[*CASES, "h2o"], default=list(SUMS),
         help=f"h2o is all the questions of the H2O group-by benchmark; default: {' '.join(SUMS)}")
     add("--rows", type=count,
-        help="default 2^28 (4 GiB for each case), 5e7 for H2O (2 GB), 1e8 for the analyses (5 GB)")
+        help="default 2^28 (4 GiB for each case), 5e7 for H2O (2 GB), "
+             "1e8 for the analyses (5 GB), 2e8 entries for pseudobulk")
     add("--ranks", type=count, metavar="N", help="default: --threads, or one for each core")
     add("--threads", type=count, metavar="N",
         help="also run keyfold as one process of N threads, and give the ranks one thread each")

@@ -80,7 +80,9 @@ class H2OCase:
     def flags(self) -> list[str]:
         question = QUESTIONS[self.name]
         return [*(f"--by=/{key}" for key in question.keys),
-                *(f"--values=/{value}" for value in question.values), *question.flags.split()]
+                *(f"--values=/{value}" for value in question.values),
+                *([f"--with=/{question.partner}"] if question.partner else []),
+                *question.flags.split()]
 
     def scripts(self) -> list[Script]:
         return [Script(peer, f"h2o_{peer}", style, self.name) for peer, style
@@ -96,8 +98,6 @@ class H2OCase:
 
 @dataclass(frozen=True)
 class AnalysisCase(Analysis):
-    rows = 10**8
-
     def make_input(self, rows: int, folder: Path, keyfold: str) -> Path:
         return write_once(folder / f"{self.data}-{rows}.h5", lambda path: self.write(rows, path))
 

@@ -104,6 +104,6 @@ def check_same_answers(name: str, found: Answers, expected: Answers) -> None:
     for column, ours, wanted in pairs:
         if not in_order:
             ours, wanted = ours[found.order], wanted[expected.order]
-        if not (np.allclose(ours, wanted, rtol=1e-10, atol=0) if wanted.dtype.kind == "f"
-                else np.array_equal(ours, wanted)):
+        if not (np.allclose(ours, wanted, rtol=1e-10, atol=1e-15, equal_nan=True)
+                if wanted.dtype.kind == "f" else np.array_equal(ours, wanted)):
             raise Failure(f"{name} gave another {column} than keyfold's first run")

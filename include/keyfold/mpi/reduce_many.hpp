@@ -12,14 +12,10 @@ template <class Exec, class Whole>
 void reduce_split_lines(const Communicator& comm, const Exec& exec, const Whole& whole,
                         const Workspace& workspace) {
   using State = typename Whole::State;
-  using Op = Unfinished<decltype(whole.op)>;
   const Shape& shape = whole.shape;
   State* const states = reserve<State>(workspace, Buffer::boundary, exec, shape.lines);
-  using Local = Pass<Op, decltype(whole.values), Sink<Lines<State>>>;
-  const Local local{{whole.op},     whole.values,   {one_for_each_line(states, shape)},
-                    shape,          whole.adjacent, whole.cuts,
-                    whole.first_row};
-  reduce_lines(exec, ManyPass<Local>{local, false}, workspace);
+  auto local = redirected(whole, Sink<Lines<State>>{one_for_each_line(states, shape)});
+  reduce_lines(exec, ManyPass<decltype(local)>{local, false}, workspace);
 
   std::vector<Boxed<State>> copies(shape.lines, {whole.op.identity()});
   copy_bytes(exec, copies.data(), states, copies.size() * sizeof(State), true);

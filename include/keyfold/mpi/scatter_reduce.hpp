@@ -47,9 +47,8 @@ void scatter_reduce(const Communicator& comm, const Exec& exec, const Keys& keys
     output = whole.output;
     const detail::ResultGrid by_key{detail::results_of(whole, range).shape, true};
     table.emplace(comm, exec, whole.op, by_key, workspace);
-    const detail::Pass<detail::Unfinished<Bound>, decltype(whole.values), decltype(table->sink())>
-        own{{whole.op},     whole.values, table->sink(), whole.shape,
-            whole.adjacent, whole.cuts,   first_row};
+    auto own = detail::redirected(whole, table->sink());
+    own.first_row = first_row;
     detail::scatter_rows<detail::InputFor<Exec, Op, Values>::may_have_lines>(
         call, exec, own, keys, range, options.outside, workspace, comm.rank());
     return table->contribution(terms, whole.shape.length);

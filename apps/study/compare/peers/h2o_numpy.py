@@ -14,11 +14,29 @@ def answer(question: Question, columns: dict[str, Array], target: str) -> None:
     changes = np.any([np.diff(columns[key]) != 0 for key in question.keys], axis=0)
     starts = np.flatnonzero(np.r_[True, changes])
     rows: Array = np.diff(starts, append=len(order))
+
+    def comoments(x: Array, y: Array) -> Array:
+        x, y = (z - np.repeat(np.add.reduceat(z, starts) / rows, rows) for z in (x, y))
+        return np.add.reduceat(x * y, starts)
+
+    def correlation(x: Array) -> Array:
+        y = columns[str(question.partner)]
+        return np.asarray(comoments(x, y) / np.sqrt(comoments(x, x) * comoments(y, y)))
+
+    def at_places(values: Array, *places: Array) -> Array:
+        """For each group, the values at these places of its ascending order."""
+        ascending = values[np.lexsort([values, np.repeat(starts, rows)])]
+        return np.stack([ascending[starts + place] for place in places], axis=1)
+
     operators: dict[str, Callable[[Array], Array]] = {
         "sum": lambda values: np.add.reduceat(values, starts),
         "mean": lambda values: np.add.reduceat(values, starts) / rows,
         "min": lambda values: np.minimum.reduceat(values, starts),
         "max": lambda values: np.maximum.reduceat(values, starts),
+        "std": lambda values: np.sqrt(comoments(values, values) / (rows - 1)),
+        "median": lambda values: at_places(values, (rows - 1) // 2, rows // 2).mean(axis=1),
+        "top2": lambda values: at_places(values, rows - 1, rows - 2),
+        "corr": correlation,
     }
 
     def results(dataset: str) -> Array:
@@ -32,4 +50,4 @@ def answer(question: Question, columns: dict[str, Array], target: str) -> None:
 if __name__ == "__main__":
     style, number, source, target = sys.argv[1:]
     question = QUESTIONS[number]
-    answer(question, read_columns(source, style, question.keys + question.values), target)
+    answer(question, read_columns(source, style, question.columns), target)

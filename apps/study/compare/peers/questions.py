@@ -24,6 +24,11 @@ class Question:
     values: list[str]
     flags: str  # the command's, beside a --by for each key and a --values for each value
     answers: dict[str, Answer]
+    partner: str | None = None  # for --with
+
+    @property
+    def columns(self) -> list[str]:
+        return self.keys + self.values + ([self.partner] if self.partner else [])
 
 
 def result(sql: str, dataset: str) -> Answer:
@@ -39,10 +44,15 @@ def mean(column: str) -> Answer:
     return result(f"avg({column})", f"mean/{column}")
 
 
+def largest(column: str, place: int) -> Answer:
+    return Answer(f"max({column}, 2)[{place + 1}]",
+                  lambda results: results(f"top2/{column}")[:, place])
+
+
 VALUES = ["v1", "v2", "v3"]
 
 # --op holds for all --values, so in 3 and 7 the command writes four results where two are needed.
-# It cannot subtract, so the check does that for it.
+# It cannot subtract or square results, so the check does that for it in 7 and 9.
 QUESTIONS = {
     "q1": Question("sum v1 by id1", ["id1"], ["v1"], "--op sum", {"v1": total("v1")}),
     "q2": Question("sum v1 by id1, id2", ["id1", "id2"], ["v1"], "--op sum", {"v1": total("v1")}),
@@ -52,9 +62,17 @@ QUESTIONS = {
                    {column: mean(column) for column in VALUES}),
     "q5": Question("sum v1 to v3 by id6", ["id6"], VALUES, "--op sum",
                    {column: total(column) for column in VALUES}),
+    "q6": Question("median, sd v3 by id4, id5", ["id4", "id5"], ["v3"], "--op median,std --ddof 1",
+                   {"median_v3": result("median(v3)", "median/v3"),
+                    "sd_v3": result("stddev(v3)", "std/v3")}),
     "q7": Question("max v1 - min v2 by id3", ["id3"], ["v1", "v2"], "--op max,min",
                    {"spread": Answer("max(v1) - min(v2)",
                                      lambda results: results("max/v1") - results("min/v2"))}),
+    "q8": Question("largest two v3 by id6", ["id6"], ["v3"], "--op top2",
+                   {"largest": largest("v3", 0), "runner_up": largest("v3", 1)}),
+    "q9": Question("squared correlation of v1, v2 by id2, id4", ["id2", "id4"], ["v1"], "--op corr",
+                   {"r2": Answer("pow(corr(v1, v2), 2)", lambda results: results("corr/v1") ** 2)},
+                   partner="v2"),
     "q10": Question("sum v3, count by id1 to id6", [f"id{n}" for n in range(1, 7)], ["v3"],
                     "--op sum", {"v3": total("v3"), "size": result("count(*)", "rows")}),
 }

@@ -105,9 +105,9 @@ inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
                                               .max_unpartitioned_bytes = 48 << 20,
                                               .target_part_bytes = 8 << 20,
                                               .target_partition_spans = 4096,
-                                              .max_deal_bits = 9,
+                                              .max_deal_bits = 8,
                                               .deal_team_size = 256,
-                                              .deal_rows_per_thread = 12};
+                                              .deal_rows_per_thread = 8};
 
 inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .chunk_row_stride = 1,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyfold/detail/fold/batch.hpp>
+#include <keyfold/detail/fold/spans.hpp>
 #include <keyfold/detail/groups/atomics.hpp>
 
 namespace keyfold::detail {
@@ -22,5 +23,12 @@ struct Batching<WithoutFinish<Op>> : Batching<Op> {};
 /// that the kernels which were compiled for it.
 template <class Op>
 using Unfinished = std::conditional_t<Op::has_finish, WithoutFinish<Op>, Op>;
+
+/// The same rows as those of `pass`, with the same indices, folded into unfinished states.
+template <class Op, class Values, class Output, class States>
+Pass<Unfinished<Op>, Values, States> redirected(const Pass<Op, Values, Output>& pass,
+                                                const States& states) {
+  return {{pass.op}, pass.values, states, pass.shape, pass.adjacent, pass.cuts, pass.first_row};
+}
 
 } // namespace keyfold::detail

@@ -67,8 +67,8 @@ void scatter_sorted(const Exec& exec, const Pass<Op, Values, Output>& pass,
   const auto states =
       results_of(pass, most_runs)
           .table_at(reserve<State>(workspace, Buffer::tables, exec, most_runs * pass.shape.lines));
-  const Pass<Unfinished<Op>, Values, Sink<Lines<State>>> to_states{
-      {pass.op}, pass.values, {states}, pass.shape, pass.adjacent, cuts};
+  auto to_states = redirected(pass, Sink<Lines<State>>{states});
+  to_states.cuts = cuts;
   reduce_in_order(exec, to_states,
                   {sorted.rows,
                    {.cuts = cuts,

@@ -76,10 +76,8 @@ struct CopyToShares {
 template <bool ManyLines, class Exec, class Whole>
 void reduce_to_shares(const Exec& exec, const Shares& shares, const Whole& whole,
                       const Lines<typename Whole::State>& states) {
-  const Pass<Unfinished<decltype(whole.op)>, decltype(whole.values),
-             Sink<Lines<typename Whole::State>>>
-      local{{whole.op},     whole.values, {states},         whole.shape,
-            whole.adjacent, whole.cuts,   shares.rows.first};
+  auto local = redirected(whole, Sink<Lines<typename Whole::State>>{states});
+  local.first_row = shares.rows.first;
   reduce_members<ManyLines>(exec, local, *shares.local);
 }
 

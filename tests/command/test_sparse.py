@@ -1,0 +1,105 @@
+"""A sparse matrix gives what the same matrix gives when it is stored dense."""
+import h5py
+import numpy as np
+
+from cases import pick
+from harness import RANKS, ROUNDS, SEED, SEVERAL, CommandTest
+
+OPS = "sum,product,min,max,count,nonzero,all,any,mean,var,std"
+
+
+def store(file, name, dense, form, random=None):
+    """As AnnData does. With `random`, some zeros are stored, and indices come in any order."""
+    lines = dense if form == "csr" else dense.T
+    stored = lines != 0
+    if random:
+        stored |= random.random(lines.shape) < 0.05
+    indices = [random.permutation(np.flatnonzero(line)) if random else np.flatnonzero(line)
+               for line in stored]
+    group = file.create_group(name)
+    group.attrs.update({"encoding-type": f"{form}_matrix", "shape": dense.shape})
+    group["indptr"] = np.cumsum([0, *map(len, indices)])
+    group["indices"] = np.concatenate([np.zeros(0, "i4"), *indices]).astype("i4")
+    group["data"] = np.concatenate([np.zeros(0, dense.dtype),
+                                    *(line[at] for line, at in zip(lines, indices))])
+    return group
+
+
+class Sparse(CommandTest):
+    def check(self, random, ranks):
+        shape = pick(random, 1, 7, 40, 150), pick(random, 1, 5, 33)
+        dtype = np.dtype(pick(random, "f4", "f8", "i2", "u1", "i8", "?"))
+        dense = random.choice([1, 2, 1, -1, 1] if dtype.kind in "if" else [1, 1, 2], shape)
+        if dtype.kind == "f":
+            dense = np.where(random.random(shape) < 0.02, pick(random, np.nan, np.inf), dense)
+        dense = np.where(random.random(shape) < pick(random, 0, 0.1, 0.5, 1), dense, 0)
+        dense = dense.astype(dtype)
+
+        axis = pick(random, 0, 0, 1)
+        rows = shape[axis]
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            store(file, "sparse", dense, pick(random, "csr", "csc"), random)
+            file["dense"] = dense
+            file["k"] = random.integers(0, pick(random, 1, 4, 100), rows)
+            file["o"] = np.sort(random.integers(0, rows + 1, 6))
+            file["keep"] = random.random(rows) < 0.7
+        grouping = pick(random, "--by k", "--by k", "--by k --bins 0:8:8", "--by k --drop-key 0",
+                        "--by k --where keep", "--runs k", "--offsets o", "")
+        flags = (f"{grouping} --axis {axis} --op {OPS} --nan {pick(random, 'propagate', 'skip', 2)}"
+                 f" --force {pick(random, '', '--reproducible')}")
+        memory = pick(random, "1G", "64K", "8K")
+        with self.subTest(flags=flags, memory=memory, ranks=ranks, shape=shape, dtype=dtype):
+            self.succeed(f"reduce in.h5 --values x=/sparse {flags} --memory {memory} -o a.h5",
+                         ranks)
+            self.succeed(f"reduce in.h5 --values x=/dense {flags} -o b.h5")
+            got, wanted = self.read("a.h5"), self.read("b.h5")
+            self.assertEqual(sorted(got), sorted(wanted))
+            for path, want in wanted.items():
+                self.assertEqual((got[path].shape, got[path].dtype), (want.shape, want.dtype), path)
+                if "--reproducible" in flags or want.dtype.kind != "f":
+                    np.testing.assert_array_equal(got[path], want, path)
+                else:
+                    np.testing.assert_allclose(got[path], want, 1e-12, 1e-13, err_msg=path)
+
+    def test_gives_the_results_of_the_dense_matrix(self):
+        for number in range(20 * ROUNDS):
+            self.check(np.random.default_rng([SEED, 17, number]), RANKS[number % len(RANKS)])
+
+    def test_part_files_are_joined(self):
+        dense = np.arange(24.0).reshape(6, 4) % 5
+        for part, rows in enumerate([slice(0, 2), slice(2, 6)]):
+            with h5py.File(self.folder / f"part.{part}.h5", "w") as file:
+                store(file, "X", dense[rows], "csr")
+                file["k"] = np.arange(6)[rows] % 2
+        self.succeed("reduce part.0.h5 part.1.h5 --by k --values X --op sum -o out.h5", SEVERAL)
+        np.testing.assert_array_equal(self.read()["sum/X"], [dense[::2].sum(0), dense[1::2].sum(0)])
+
+    def test_a_matrix_too_large_to_be_dense(self):
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            group = store(file, "X", np.zeros((1, 1)), "csr")
+            del group["indptr"], group["indices"], group["data"]
+            group.attrs["shape"] = 200_000, 10**9
+            group["indptr"] = np.arange(200_001)
+            group["indices"] = np.arange(200_000) * 5000
+            group["data"] = np.arange(200_000.0)
+        self.succeed("reduce in.h5 --values X --axis 1 --op mean,min --memory 32M -o out.h5")
+        got = self.read()
+        np.testing.assert_allclose(got["mean/X"], np.arange(200_000.0) / 10**9, 1e-15)
+        np.testing.assert_array_equal(got["min/X"], np.zeros(200_000))
+
+    def test_refusals(self):
+        dense = np.arange(12.0).reshape(4, 3)
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            file["k"] = [0, 1, 0, 1]
+            store(file, "X", dense, "csr")
+            store(file, "stray", dense, "csr")["indices"][4] = 3
+            store(file, "backward", dense, "csr")["indptr"][2] = 1
+            store(file, "twice", dense, "csr")["indices"][3] = 0
+        for flags, words in [("X --op first", ["first", "sparse"]),
+                             ("X --op median", ["median", "sparse"]),
+                             ("X --op mean --weights k", ["--weights", "sparse"]),
+                             ("stray --op sum", ["/stray", "indices"]),
+                             ("backward --op sum", ["/backward", "indptr"]),
+                             ("twice --op max", ["/twice"])]:
+            with self.subTest(flags):
+                self.refuse(f"reduce in.h5 --by k --values {flags} -o out.h5", 1, words, SEVERAL)
