@@ -95,11 +95,12 @@ class Sparse(CommandTest):
             store(file, "stray", dense, "csr")["indices"][4] = 3
             store(file, "backward", dense, "csr")["indptr"][2] = 1
             store(file, "twice", dense, "csr")["indices"][3] = 0
-        for flags, words in [("X --op first", ["first", "sparse"]),
-                             ("X --op median", ["median", "sparse"]),
-                             ("X --op mean --weights k", ["--weights", "sparse"]),
-                             ("stray --op sum", ["/stray", "indices"]),
-                             ("backward --op sum", ["/backward", "indptr"]),
-                             ("twice --op max", ["/twice"])]:
+        for flags, status, words in [("X --op first", 2, ["first", "sparse"]),
+                                     ("X --op median", 2, ["median", "sparse"]),
+                                     ("X --op mean --weights k", 2, ["--weights", "sparse"]),
+                                     ("stray --op sum", 1, ["/stray", "indices"]),
+                                     ("backward --op sum", 1, ["/backward", "indptr"]),
+                                     ("twice --op max", 1, ["/twice"])]:
             with self.subTest(flags):
-                self.refuse(f"reduce in.h5 --by k --values {flags} -o out.h5", 1, words, SEVERAL)
+                self.refuse(f"reduce in.h5 --by k --values {flags} -o out.h5", status, words,
+                            SEVERAL)

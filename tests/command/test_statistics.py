@@ -47,7 +47,7 @@ class Statistics(RandomCases):
         ddof = pick(random, 0, int(weights is None))
         self.succeed([
             verb, *self.write_parts(random, case, {**values, "y": partner}), *case.flags,
-            "--op", ",".join([*OPS, "sum"]), *[f"--values=/{name}" for name in values],
+            "--op", ",".join([*OPS, "mean"]), *[f"--values=/{name}" for name in values],
             "--with=/y", f"--nan={nan}", f"--ddof={ddof}", "-o", "out.h5", "--force",
             "--memory", pick(random, 1, 3000, 30000, 300000, 10**8),
             *["--reproducible"] * pick(random, 0, 0, 1),
@@ -69,9 +69,9 @@ class Statistics(RandomCases):
                 np.testing.assert_array_equal(got[path], want, path)
         # The other operators share these passes.
         name = dtypes[0].name
-        sums = oracle.reduce("sum", values[name], case.axes, case.groups_of, case.count, nan,
-                             case.fill_values.get(name), weights, ddof)
-        np.testing.assert_allclose(got[f"sum/{name}"], sums, 1e-11, 1e-10)
+        means = oracle.reduce("mean", values[name], case.axes, case.groups_of, case.count, nan,
+                              case.fill_values.get(name), weights, ddof)
+        np.testing.assert_allclose(got[f"mean/{name}"], means, 1e-11, 1e-10)
 
     def test_runs(self):
         self.try_cases("reduce", [cases.runs] * 7 + [cases.flattened_keys] * 2)
