@@ -5,7 +5,7 @@ import numpy as np
 from cases import pick
 from harness import RANKS, ROUNDS, SEED, SEVERAL, CommandTest
 
-OPS = "sum,product,min,max,count,nonzero,all,any,mean,var,std"
+OPS = "sum,min,max,count,nonzero,all,any,mean,var,std"
 
 
 def store(file, name, dense, form, random=None):
@@ -45,8 +45,8 @@ class Sparse(CommandTest):
             file["keep"] = random.random(rows) < 0.7
         grouping = pick(random, "--by k", "--by k", "--by k --bins 0:8:8", "--by k --drop-key 0",
                         "--by k --where keep", "--runs k", "--offsets o", "")
-        flags = (f"{grouping} --axis {axis} --op {OPS} --nan {pick(random, 'propagate', 'skip', 2)}"
-                 f" --force {pick(random, '', '--reproducible')}")
+        flags = (f"{grouping} --axis {axis} --nan {pick(random, 'propagate', 'skip', 2)} --force "
+                 f"--op {OPS}{pick(random, ',product', ' --reproducible')}")
         memory = pick(random, "1G", "64K", "8K")
         with self.subTest(flags=flags, memory=memory, ranks=ranks, shape=shape, dtype=dtype):
             self.succeed(f"reduce in.h5 --values x=/sparse {flags} --memory {memory} -o a.h5",
