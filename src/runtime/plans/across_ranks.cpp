@@ -3,6 +3,21 @@
 #include "runtime/kernels/exec.hpp"
 
 namespace keyfold::runtime {
+
+/// For each share that has arrived, the slot of the one `distance` before it in its group.
+struct ListEarlierShares {
+  mpi::detail::OwnedGroups own;
+  std::int64_t distance;
+  std::int64_t none; ///< the slot for a share that has no such one
+  std::int64_t* slots;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t group) const {
+    const std::int64_t first = own.offsets[group];
+    for (std::int64_t share = first; share < own.offsets[group + 1]; ++share)
+      slots[own.places[share]] = share - distance >= first ? own.places[share - distance] : none;
+  }
+};
+
 namespace {
 
 using mpi::detail::Bytes;
@@ -81,6 +96,30 @@ std::optional<Bytes> join_heads(const mpi::Communicator& comm, const Reducer& re
   if (later)
     later->pop_back();
   return later;
+}
+
+/// Replaces the state of each share that has arrived by that of the shares before it. A Reducer
+/// cannot scan states, so they move up by one share, and then each join doubles their reach.
+/// `spare` has one slot more than there are shares, and `slots` an item for each.
+void scan_arrived_shares(const mpi::detail::Shares& shares, const Reducer& reducer,
+                         std::int64_t lines, const detail::StateTable& states,
+                         const detail::StateTable& spare, std::int64_t* slots) {
+  const std::int64_t count = shares.owned.items;
+  reducer.join({.to = {spare.of<std::byte>(count), 0}, .targets = 1, .lines = lines, .copies = 0});
+  const auto take_earlier = [&](std::int64_t distance, bool keeps_own) {
+    reducer.join({.from = states, .to = spare, .targets = count, .lines = lines});
+    detail::launch_range("keyfold::mpi::list_shares", Exec(), shares.own.count,
+                         ListEarlierShares{shares.own, distance, count, slots});
+    reducer.join({.from = spare,
+                  .to = states,
+                  .targets = count,
+                  .lines = lines,
+                  .source_slots = slots,
+                  .accumulate = keeps_own});
+  };
+  take_earlier(1, false);
+  for (std::int64_t reach = 1; reach < shares.comm.size() - 1; reach *= 2)
+    take_earlier(reach, true);
 }
 
 } // namespace
@@ -190,6 +229,36 @@ void reduce_shares(mpi::detail::Shares& shares, const ReduceArguments& arguments
                 .offsets = shares.own.offsets,
                 .source_slots = shares.own.places});
   buffer.finish(arguments, joined);
+}
+
+// The states of the shares go to their owners, and those of the lower ranks' shares come back.
+void scan_shares(mpi::detail::Shares& shares, const ScanArguments& arguments,
+                 MemberReduction& local, MemberScan& scans, StateBuffer& buffer) {
+  const Values& values = arguments.values;
+  const Exec exec;
+  std::optional<mpi::detail::Exchange<Exec, std::byte>> there;
+  detail::StateTable spare;
+  std::int64_t* slots = nullptr;
+  agree_on(shares.comm, "keyfold::scan", shares.number, arguments, [&] {
+    require_room_for(shares.rows.total, arguments.reducer, arguments.out);
+    spare = buffer.reserve({arguments.reducer, values, arguments.out}, shares.owned.items + 1);
+    there.emplace(exec, shares.link(), shares.held, shares.owned,
+                  detail::Shape{0, spare.stride, spare.stride, 1});
+    local.find_states(*shares.local, arguments.reducer, values, {there->sent().data, spare.stride});
+    slots = detail::reserve<std::int64_t>(shares.local->workspace, detail::Buffer::boundary, exec,
+                                          shares.owned.items);
+  });
+  if (spare.stride == 0)
+    return;
+  there->run();
+  const auto back = there->reversed();
+  scan_arrived_shares(shares, *arguments.reducer.kernels, values.numbers.lines(),
+                      {back.sent().data, spare.stride}, spare, slots);
+  back.run();
+  mpi::detail::collectively(shares.comm, [&] {
+    scans.scan(*shares.local, arguments,
+               {const_cast<std::byte*>(back.received().data), spare.stride});
+  });
 }
 
 void reduce_split_lines(const mpi::Communicator& comm, const detail::Grouping& whole,

@@ -11,7 +11,8 @@ namespace keyfold::runtime {
 struct ReduceArguments {
   const ChosenReducer& reducer;
   Values values;
-  /// Of a type that the Reducer writes. In place of bool it may be int32 or int64.
+  /// Of a type that the Reducer writes. In place of bool it may be int32 or int64. Its items are
+  /// the first places of the results.
   Array out;
   bool accumulate = false;
 };
@@ -23,15 +24,32 @@ struct ScanArguments {
   bool exclusive = false;
 };
 
-constexpr bool counts_rows(Op op) { return op == Op::count || op == Op::nonzero; }
+/// For the operators that need all values, which are real numbers.
+struct SelectArguments {
+  Array numbers;
+  NanPolicy nan{};
+  /// Of the quantiles, each from 0 to 1. With none, it is the distinct values that are counted.
+  std::vector<double> fractions{};
+  /// Of float32 or float64, with a place for each fraction; for counts, of int32 or int64.
+  Array out;
+
+  Op op() const { return fractions.empty() ? Op::nunique : Op::quantile; }
+};
+
+constexpr bool counts_rows(Op op) {
+  return op == Op::count || op == Op::nonzero || op == Op::nunique;
+}
 
 /// Refuses an output that is too narrow to count or index the `rows` of the whole input.
-inline void require_room_for(std::int64_t rows, const ChosenReducer& reducer, const Array& out) {
-  const Op op = reducer.request.op;
+inline void require_room_for(std::int64_t rows, Op op, const Array& out) {
   detail::require(rows <= INT32_MAX || size_of(out.type) == 8 ||
                       !(finds_a_row(op) || counts_rows(op)),
                   "keyfold: out holds integers up to ", INT32_MAX, ", but values has ", rows,
                   " rows to count or index");
+}
+
+inline void require_room_for(std::int64_t rows, const ChosenReducer& reducer, const Array& out) {
+  require_room_for(rows, reducer.request.op, out);
 }
 
 /// `count` indices of an axis from `first` on. Index -1 may be named, if it is never touched.

@@ -3,6 +3,7 @@
 #include "runtime/kernels/exec.hpp"
 #include "runtime/plans/adjacent.hpp"
 #include "runtime/plans/plain_doubles.hpp"
+#include "runtime/plans/selection.hpp"
 
 #include <keyfold/detail/plan/cuts.hpp>
 
@@ -13,9 +14,25 @@
 namespace keyfold::runtime {
 namespace {
 
-bool overlaps(const Array& out, const Values& values) {
-  return may_overlap(out.layout(), values.numbers.layout()) ||
-         (values.weights && may_overlap(out.layout(), values.weights->layout()));
+/// Calls `visit` for the numbers, and for each other array that has an item for each of them.
+template <class AnyValues, class Visit>
+void each_operand(AnyValues& values, const Visit& visit) {
+  visit(values.numbers);
+  if (values.weights)
+    visit(*values.weights);
+  if (values.partners)
+    visit(*values.partners);
+}
+
+bool writes_over_values(const ReduceArguments& arguments) {
+  bool overlaps = false;
+  detail::Layout out = arguments.out.layout();
+  for (int place = 0; place < arguments.reducer.kernels->places(); ++place) {
+    each_operand(arguments.values,
+                 [&](const Array& operand) { overlaps |= may_overlap(out, operand.layout()); });
+    out.address += arguments.out.place_stride * out.item_bytes;
+  }
+  return overlaps;
 }
 
 /// Whether the library's own kernels serve, which read short lines well and write their results.
@@ -25,9 +42,13 @@ bool has_loop_for_short_lines(const ReduceArguments& arguments) {
          (needs_no_finish(arguments) || is_on_plain_doubles(arguments));
 }
 
-/// Whether the lines of a matrix, one after another, are evenly spaced rows.
-bool lie_end_to_end(const Array& matrix) {
-  return matrix.strides[1 - matrix.axis] == matrix.rows() * matrix.strides[matrix.axis];
+/// Whether the lines of each matrix, one after another, are evenly spaced rows.
+bool lie_end_to_end(const Values& values) {
+  bool all_do = true;
+  each_operand(values, [&](const Array& matrix) {
+    all_do &= matrix.strides[1 - matrix.axis] == matrix.rows() * matrix.strides[matrix.axis];
+  });
+  return all_do;
 }
 
 Array as_one_line(Array matrix) {
@@ -68,12 +89,9 @@ struct LineReduction::State {
     // Kernels take so few rows for one whole line, whatever its cuts are.
     const bool is_tiny = rows * lines <= detail::tuning<Exec>.max_short_line_rows;
     if (is_tiny || rows < 2 || rows > longest_concatenated ||
-        finds_a_row(arguments.reducer.request.op) || !lie_end_to_end(values.numbers) ||
-        (values.weights && !lie_end_to_end(*values.weights)))
+        finds_a_row(arguments.reducer.request.op) || !lie_end_to_end(values))
       return reduce_adjacent(every(rows, 1), arguments, buffer);
-    values.numbers = as_one_line(values.numbers);
-    if (values.weights)
-      values.weights = as_one_line(*values.weights);
+    each_operand(values, [](Array& operand) { operand = as_one_line(operand); });
     Array& out = arguments.out;
     out.strides[out.axis] = out.strides[1 - out.axis];
     out = as_one_line(out);
@@ -84,17 +102,18 @@ struct LineReduction::State {
   void reduce_in_blocks(const ReduceArguments& arguments) {
     const int across = 1 - arguments.out.axis;
     const std::int64_t lines = arguments.out.lines();
-    const std::int64_t block = best_window_size();
+    const std::int64_t block =
+        detail::divide_up(best_window_size(), arguments.reducer.kernels->places());
     for (std::int64_t first = 0; first < lines; first += block) {
       const auto part_of = [&](const Array& array) {
         return slice(array, across, first, std::min(block, lines - first));
       };
       ReduceArguments part = arguments;
-      part.values.numbers = part_of(arguments.values.numbers);
-      if (arguments.values.weights)
-        part.values.weights = part_of(*arguments.values.weights);
+      each_operand(part.values, [&](Array& operand) { operand = part_of(operand); });
       if (part.values.missing != nullptr)
         part.values.missing += first * arguments.values.numbers.strides[across];
+      if (part.values.partners && part.values.missing_partners != nullptr)
+        part.values.missing_partners += first * part.values.partners->strides[across];
       part.out = part_of(arguments.out);
       reduce_matrix(part);
     }
@@ -114,12 +133,16 @@ void LineReduction::reduce([[maybe_unused]] const Ranks& ranks, const ReduceArgu
     return reduce_split_lines(*ranks.comm, own.every(numbers.rows(), 1), arguments, own.buffer);
 #endif
   require_room_for(numbers.rows(), arguments.reducer, arguments.out);
-  if (overlaps(arguments.out, arguments.values))
+  if (writes_over_values(arguments))
     own.reduce_in_place(arguments);
   else if (numbers.extents.rank == 2 && !has_loop_for_short_lines(arguments))
     own.reduce_in_blocks(arguments);
   else
     reduce_adjacent(own.every(numbers.rows(), 1), arguments, own.buffer);
+}
+
+void LineReduction::select(const Ranks& ranks, const SelectArguments& arguments) {
+  select_in_lines(ranks, arguments, state_->workspace);
 }
 
 } // namespace keyfold::runtime

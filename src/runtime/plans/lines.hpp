@@ -11,9 +11,10 @@ public:
   LineReduction();
   ~LineReduction();
 
-  /// The output has one row, and unless it accumulates it may overlap the values. Lines that are
-  /// split across ranks give every rank all results.
+  /// In both, the output has one row, and unless it accumulates it may overlap the values. Lines
+  /// that are split across ranks give every rank all results.
   void reduce(const Ranks& ranks, const ReduceArguments& arguments);
+  void select(const Ranks& ranks, const SelectArguments& arguments);
 
 private:
   struct State;

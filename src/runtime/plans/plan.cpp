@@ -2,7 +2,9 @@
 
 #include "runtime/plans/adjacent.hpp"
 #include "runtime/plans/convert.hpp"
+#include "runtime/plans/member_scan.hpp"
 #include "runtime/plans/members.hpp"
+#include "runtime/plans/selection.hpp"
 #include "runtime/plans/strided_view.hpp"
 
 #include <keyfold/keyfold.hpp>
@@ -55,24 +57,41 @@ public:
       members_.reduce(members_of(typed_, Internal{}), arguments, buffer_);
 #ifdef KEYFOLD_PLANS_HAVE_MPI
     } else if constexpr (mpi::detail::PartOn<Typed, Exec>) {
-      reduce_part(part_for(arguments.values), arguments, buffer_);
+      reduce_part(part_for(arguments.values.numbers), arguments, buffer_);
     } else {
       reduce_shares(shares_of(typed_, Internal{}), arguments, members_, buffer_);
 #endif
     }
   }
 
-  void scan([[maybe_unused]] const ScanArguments& arguments) override {
+  void select(const SelectArguments& arguments) override {
+    if constexpr (detail::PlanOn<Typed, Exec>) {
+      select_in(grouping_of(typed_, Internal{}), arguments);
+    } else if constexpr (detail::GroupsOn<Typed, Exec>) {
+      select_in(members_of(typed_, Internal{}), arguments);
+#ifdef KEYFOLD_PLANS_HAVE_MPI
+    } else if constexpr (mpi::detail::PartOn<Typed, Exec>) {
+      select_in(part_for(arguments.numbers), arguments);
+    } else {
+      select_in(shares_of(typed_, Internal{}), arguments);
+#endif
+    }
+  }
+
+  void scan(const ScanArguments& arguments) override {
     if constexpr (detail::PlanOn<Typed, Exec>) {
       require_room_for(rows(), arguments.reducer, arguments.out);
       arguments.reducer.kernels->scan(arguments.values, grouping_of(typed_, Internal{}),
                                       &arguments.out, arguments.exclusive);
+    } else if constexpr (detail::GroupsOn<Typed, Exec>) {
+      require_room_for(rows(), arguments.reducer, arguments.out);
+      scans_.scan(members_of(typed_, Internal{}), arguments);
 #ifdef KEYFOLD_PLANS_HAVE_MPI
     } else if constexpr (mpi::detail::PartOn<Typed, Exec>) {
-      scan_part(part_for(arguments.values), arguments);
-#endif
+      scan_part(part_for(arguments.values.numbers), arguments);
     } else {
-      throw InvalidArgument("keyfold::scan: it takes runs or segments, not groups");
+      scan_shares(shares_of(typed_, Internal{}), arguments, members_, scans_, buffer_);
+#endif
     }
   }
 
@@ -97,9 +116,9 @@ private:
   }
 
 #ifdef KEYFOLD_PLANS_HAVE_MPI
-  const mpi::detail::Part& part_for([[maybe_unused]] const Values& values) const {
+  const mpi::detail::Part& part_for([[maybe_unused]] const Array& numbers) const {
     if constexpr (std::is_same_v<Typed, mpi::Segments<>>)
-      fit_to_rows(typed_, Exec(), values.numbers.rows(), Internal{});
+      fit_to_rows(typed_, Exec(), numbers.rows(), Internal{});
     return part_of(typed_, Internal{});
   }
 #endif
@@ -107,6 +126,7 @@ private:
   Typed typed_;
   StateBuffer buffer_;
   MemberReduction members_;
+  MemberScan scans_;
   DeviceBuffer converted_;
 };
 

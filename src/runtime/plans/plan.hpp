@@ -33,7 +33,9 @@ public:
 
   virtual void reduce(const ReduceArguments& arguments) = 0;
 
-  /// For runs and segments.
+  virtual void select(const SelectArguments& arguments) = 0;
+
+  /// In the order of the rows. Those that a plan of groups has dropped get the result of no values.
   virtual void scan(const ScanArguments& arguments) = 0;
 
   /// For items of 4 or 8 bytes. `out` has the type of `values`, or one that `convert` gives.

@@ -15,6 +15,14 @@ struct Ranks {
   std::optional<mpi::Communicator> comm{};
 #endif
 
+  int size() const {
+#ifdef KEYFOLD_PLANS_HAVE_MPI
+    if (comm)
+      return comm->size();
+#endif
+    return 1;
+  }
+
   /// Runs a local step, which then throws on all ranks or on none.
   template <class Step>
   void together(const Step& step) const {
