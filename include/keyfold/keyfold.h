@@ -39,17 +39,25 @@ enum {
   KEYFOLD_PRODUCT = 0x2009, /* 1 */
   KEYFOLD_FIRST = 0x200a,   /* NaN, or 0 for integers */
   KEYFOLD_LAST = 0x200c,    /* the same */
+  KEYFOLD_TOP = 0x2041,     /* the greatest few but NaN, best first; in places left over, as MAX */
+  KEYFOLD_BOTTOM = 0x2042,  /* the same of the least; as MIN */
   /* FLOAT32 or FLOAT64, whatever the values are. */
-  KEYFOLD_MEAN = 0x2011, /* NaN */
-  KEYFOLD_VAR = 0x2012,  /* NaN */
-  KEYFOLD_STD = 0x2014,  /* NaN */
+  KEYFOLD_MEAN = 0x2011,     /* NaN */
+  KEYFOLD_VAR = 0x2012,      /* NaN */
+  KEYFOLD_STD = 0x2014,      /* NaN */
+  KEYFOLD_COV = 0x2050,      /* the covariance with KEYFOLD_WITH; NaN */
+  KEYFOLD_CORR = 0x2060,     /* Pearson's correlation with it; NaN */
+  KEYFOLD_QUANTILE = 0x2081, /* exact, as numpy's; the median unless fractions are given; NaN */
   /* INT32 or INT64, whatever the values are. Counts and rows must fit in it. */
-  KEYFOLD_ARGMIN = 0x2018,  /* the row of the first least value, in the whole input; -1 */
-  KEYFOLD_ARGMAX = 0x2021,  /* the same of the greatest; -1 */
-  KEYFOLD_COUNT = 0x2022,   /* how many values take part; 0 */
-  KEYFOLD_NONZERO = 0x2024, /* how many are not 0; 0 */
-  KEYFOLD_ALL = 0x2028,     /* 1 if no value is 0, or else 0; 1 */
-  KEYFOLD_ANY = 0x2030      /* 1 if some value is not 0, or else 0; 0 */
+  KEYFOLD_ARGMIN = 0x2018,    /* the row of the first least value, in the whole input; -1 */
+  KEYFOLD_ARGMAX = 0x2021,    /* the same of the greatest; -1 */
+  KEYFOLD_ARGTOP = 0x2044,    /* the rows of TOP, of which the earlier wins a tie; -1 */
+  KEYFOLD_ARGBOTTOM = 0x2048, /* the same of BOTTOM; -1 */
+  KEYFOLD_NUNIQUE = 0x2082,   /* how many different values, with all NaNs as one; 0 */
+  KEYFOLD_COUNT = 0x2022,     /* how many values take part; 0 */
+  KEYFOLD_NONZERO = 0x2024,   /* how many are not 0; 0 */
+  KEYFOLD_ALL = 0x2028,       /* 1 if no value is 0, or else 0; 1 */
+  KEYFOLD_ANY = 0x2030        /* 1 if some value is not 0, or else 0; 0 */
 };
 
 /* Flags, to be joined with |; 0 for none. */
@@ -70,13 +78,16 @@ enum {
   KEYFOLD_DENSE = 0x4006,      /* one for each of this many keys from the base, and no other */
   KEYFOLD_DROP_KEY = 0x4009,   /* rows with this key are in no group; may be repeated */
   KEYFOLD_REPEATABLE = 0x400a, /* 1 for no method whose rounding varies from call to call */
-  /* Of dense groups, segments, keyfold_scatter_reduce, and reductions by ARGMIN and ARGMAX. */
-  KEYFOLD_BASE = 0x400c, /* 1 if keys, offsets or the rows that are found count from 1 */
+  /* Of dense groups, segments, keyfold_scatter_reduce, sparse matrices, and the ARG operators. */
+  KEYFOLD_BASE = 0x400c, /* 1 if keys, offsets, indices or the rows found count from 1 */
   /* Of reductions and scans. */
-  KEYFOLD_WEIGHTS = 0x4011,     /* an array, for SUM, MEAN, VAR and STD: see keyfold_reduce_with */
+  KEYFOLD_WEIGHTS = 0x4011,     /* an array, for SUM, MEAN, VAR, STD and COV */
   KEYFOLD_REPLACE_NAN = 0x4012, /* a real number that stands in for each value that is NaN */
-  KEYFOLD_DDOF = 0x4014,        /* VAR and STD divide by the count less this integer */
-  KEYFOLD_PERIOD = 0x4018       /* a real number: MEAN, VAR and STD of positions in such a box */
+  KEYFOLD_DDOF = 0x4014,        /* VAR, STD and COV divide by the count less this integer */
+  KEYFOLD_PERIOD = 0x4018,      /* a real number: MEAN, VAR and STD of positions in such a box */
+  KEYFOLD_PLACES = 0x4021, /* of TOP, BOTTOM, ARGTOP and ARGBOTTOM: from 1, the default, to 1024 */
+  KEYFOLD_FRACTION = 0x4022, /* a real number from 0 to 1, for QUANTILE; each gives one place */
+  KEYFOLD_WITH = 0x4024      /* an array: the second operand of COV and CORR */
 };
 
 typedef struct keyfold_option {
@@ -93,6 +104,16 @@ typedef struct keyfold_array {
   int64_t extents[2];
   int64_t strides[2];
 } keyfold_array;
+
+/* A matrix in compressed rows (CSR), whose other items are 0. One in compressed columns is the
+ * transpose of such a matrix. The three arrays are vectors. */
+typedef struct keyfold_sparse {
+  keyfold_array offsets; /* where each row's entries begin, and then where the last ends */
+  keyfold_array indices; /* the column of each entry, in any order within a row */
+  keyfold_array values;
+  int64_t columns;
+  int32_t axis; /* that is reduced: 0 takes rows together, and 1 columns */
+} keyfold_sparse;
 
 /* Describes `data[rows][columns]`, with the keys running along axis 0. */
 static inline keyfold_array keyfold_matrix(int32_t type, const void* data, int64_t rows,
@@ -168,13 +189,14 @@ void keyfold_context_destroy(keyfold_context* context);
 
 /* In these verbs, the operator says which type `out` has. NaN propagates, unless a flag or an
  * option says otherwise. KEYFOLD_ACCUMULATE is for SUM, PRODUCT, MIN, MAX, COUNT, NONZERO, ALL and
- * ANY, whose results are enough to go on from. */
+ * ANY, whose results are enough to go on from. Where results have k places, `out` has k adjacent
+ * lines for each line that it would otherwise have. */
 
 /* `out` has a row for each group, and may not overlap `values`. */
 int keyfold_reduce(keyfold_plan* plan, keyfold_array values, keyfold_array out, int op, int flags);
 
-/* For runs and segments, and for SUM, PRODUCT, MIN, MAX and COUNT. `out` has the shape of `values`,
- * and may be the same array. */
+/* For SUM, PRODUCT, MIN, MAX and COUNT, in the order of each group's rows. `out` has the shape of
+ * `values`, and may be the same array. Rows whose key is dropped get the result of no values. */
 int keyfold_scan(keyfold_plan* plan, keyfold_array values, keyfold_array out, int op, int flags);
 
 /* Gives each row of `out` its group's row of `values`. Rows in no group keep what they hold.
@@ -190,8 +212,8 @@ int keyfold_reduce_lines(keyfold_context* context, keyfold_array values, keyfold
 int keyfold_reduce_many(keyfold_context* context, const double* values, int64_t n, int64_t m,
                         double* out, int op, int flags);
 
-/* The verbs with options. Weights have any type, and the shape of `values` or one line that serves
- * all. For the centres of mass of groups in a periodic box:
+/* The verbs with options. Weights and second operands have any type, and the shape of `values` or
+ * one line that serves all. For the centres of mass of groups in a periodic box:
  *
  *   const keyfold_array weights = keyfold_vector(KEYFOLD_FLOAT64, mass, rows);
  *   const keyfold_option options[] = {keyfold_array_option(KEYFOLD_WEIGHTS, &weights),
@@ -207,10 +229,18 @@ int keyfold_reduce_lines_with(keyfold_context* context, keyfold_array values, ke
 /* Reduces the rows whose key is i into row i of `out`, with no plan: for keys that are new at each
  * call. Keys count from KEYFOLD_BASE. One for which `out` has no row fails the call and leaves
  * `out` unspecified, unless KEYFOLD_DROP_OUTSIDE is set. With MPI, `out` has the same shape on
- * every rank, and each gets all results, with the same bits. */
+ * every rank, and each gets all results, with the same bits. Not for QUANTILE and NUNIQUE. */
 int keyfold_scatter_reduce(keyfold_context* context, keyfold_array keys, keyfold_array values,
                            keyfold_array out, int op, int flags, const keyfold_option* options,
                            int option_count);
+
+/* Reduces a sparse matrix, whose zeros count, in one process. `out` is as keyfold_reduce has it for
+ * the dense matrix, or if `plan` is NULL as keyfold_reduce_lines has it, and overlaps no input.
+ * Only SUM takes an entry that is stored twice. Not for FIRST, LAST, COV, CORR, QUANTILE, NUNIQUE
+ * and the ARG operators, nor with weights or a period. */
+int keyfold_reduce_sparse(keyfold_context* context, keyfold_plan* plan, keyfold_sparse matrix,
+                          keyfold_array out, int op, int flags, const keyfold_option* options,
+                          int option_count);
 
 /* Finds which rows have the same id, as at the nodes of a mesh. Its one option is KEYFOLD_DROP_KEY:
  * the rows with such an id share with no other. */

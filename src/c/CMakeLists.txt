@@ -1,5 +1,5 @@
 add_library(keyfold_c STATIC argument.cpp contexts.cpp fortran.cpp operation.cpp plans.cpp
-            refusal.cpp shared_ids.cpp status.cpp verbs.cpp)
+            prepared_call.cpp refusal.cpp shared_ids.cpp sparse.cpp status.cpp verbs.cpp)
 keyfold_own_target(keyfold_c)
 keyfold_build_in_units(keyfold_c 0)
 target_include_directories(keyfold_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

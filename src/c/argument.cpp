@@ -45,10 +45,7 @@ Scalar checked_type(const char* call, const char* name, std::int32_t type) {
 runtime::Array checked_array(const char* call, const char* name, const keyfold_array& array,
                              bool speaks_fortran) {
   runtime::Array checked{array.data, checked_type(call, name, array.type), {2}};
-  require(!speaks_fortran || array.axis == 0 || array.axis == 1, call, ": dim is ",
-          std::int64_t{array.axis} + 1, ", but must be 1 or 2");
-  require(array.axis == 0 || array.axis == 1, call, ": ", name, " has axis ", array.axis,
-          ", but must have 0 or 1");
+  require_axis(call, name, array.axis, speaks_fortran);
   const bool empty = array.extents[0] == 0 || array.extents[1] == 0;
   double items = 1;
   double reach = 0;
@@ -73,6 +70,18 @@ runtime::Array checked_array(const char* call, const char* name, const keyfold_a
 
 } // namespace
 
+void require_axis(const char* call, const char* name, std::int32_t axis, bool speaks_fortran) {
+  require(!speaks_fortran || axis == 0 || axis == 1, call, ": dim is ", std::int64_t{axis} + 1,
+          ", but must be 1 or 2");
+  require(axis == 0 || axis == 1, call, ": ", name, " has axis ", axis, ", but must have 0 or 1");
+}
+
+const char* axis_in_words(std::int32_t axis, bool speaks_fortran) {
+  if (speaks_fortran)
+    return axis == 0 ? "dim 1" : "dim 2";
+  return axis == 0 ? "axis 0" : "axis 1";
+}
+
 Argument::Argument(const char* call, const char* name, const keyfold_array& array,
                    const Place& place)
     : call_(call),
@@ -84,11 +93,6 @@ Argument::Argument(const char* call, const char* name, const keyfold_array& arra
 
 std::string Argument::shape_in_words() const {
   return detail::concatenate(GivenShape{rows(), lines(), axis_});
-}
-
-std::string Argument::axis_in_words() const {
-  return speaks_fortran_ ? detail::concatenate("dim ", axis_ + 1)
-                         : detail::concatenate("axis ", axis_);
 }
 
 void Argument::require_shape(std::int64_t due_rows, std::int64_t due_lines) const {

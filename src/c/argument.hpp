@@ -9,6 +9,11 @@ namespace keyfold::c {
 
 using runtime::Scalar;
 
+void require_axis(const char* call, const char* name, std::int32_t axis, bool speaks_fortran);
+
+/// For errors: "axis 0" or "dim 1".
+const char* axis_in_words(std::int32_t axis, bool speaks_fortran);
+
 /// One of the caller's arrays, as rows by lines, and the checks that refuse it in the caller's
 /// terms.
 class Argument {
@@ -21,9 +26,9 @@ public:
   std::int64_t rows() const { return array_.extents[0]; }
   std::int64_t lines() const { return array_.extents[1]; }
 
-  /// For errors: "shape (2, 3)" in the caller's order, and "axis 0" or "dim 1".
+  /// For errors: "shape (2, 3)" in the caller's order.
   std::string shape_in_words() const;
-  std::string axis_in_words() const;
+  const char* axis_in_words() const { return c::axis_in_words(axis_, speaks_fortran_); }
 
   void require_vector() const;
   void require_shape(std::int64_t due_rows, std::int64_t due_lines) const;

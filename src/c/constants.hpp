@@ -26,15 +26,29 @@ inline constexpr std::array flag_constants{Constant{KEYFOLD_ACCUMULATE, "KEYFOLD
                                            Constant{KEYFOLD_DROP_OUTSIDE, "KEYFOLD_DROP_OUTSIDE"}};
 
 /// In the order of runtime::operator_table.
-inline constexpr std::array operator_constants{
-    Constant{KEYFOLD_SUM, "KEYFOLD_SUM"},         Constant{KEYFOLD_PRODUCT, "KEYFOLD_PRODUCT"},
-    Constant{KEYFOLD_MIN, "KEYFOLD_MIN"},         Constant{KEYFOLD_MAX, "KEYFOLD_MAX"},
-    Constant{KEYFOLD_ARGMIN, "KEYFOLD_ARGMIN"},   Constant{KEYFOLD_ARGMAX, "KEYFOLD_ARGMAX"},
-    Constant{KEYFOLD_ALL, "KEYFOLD_ALL"},         Constant{KEYFOLD_ANY, "KEYFOLD_ANY"},
-    Constant{KEYFOLD_NONZERO, "KEYFOLD_NONZERO"}, Constant{KEYFOLD_COUNT, "KEYFOLD_COUNT"},
-    Constant{KEYFOLD_MEAN, "KEYFOLD_MEAN"},       Constant{KEYFOLD_VAR, "KEYFOLD_VAR"},
-    Constant{KEYFOLD_STD, "KEYFOLD_STD"},         Constant{KEYFOLD_FIRST, "KEYFOLD_FIRST"},
-    Constant{KEYFOLD_LAST, "KEYFOLD_LAST"}};
+inline constexpr std::array operator_constants{Constant{KEYFOLD_SUM, "KEYFOLD_SUM"},
+                                               Constant{KEYFOLD_PRODUCT, "KEYFOLD_PRODUCT"},
+                                               Constant{KEYFOLD_MIN, "KEYFOLD_MIN"},
+                                               Constant{KEYFOLD_MAX, "KEYFOLD_MAX"},
+                                               Constant{KEYFOLD_ARGMIN, "KEYFOLD_ARGMIN"},
+                                               Constant{KEYFOLD_ARGMAX, "KEYFOLD_ARGMAX"},
+                                               Constant{KEYFOLD_ALL, "KEYFOLD_ALL"},
+                                               Constant{KEYFOLD_ANY, "KEYFOLD_ANY"},
+                                               Constant{KEYFOLD_NONZERO, "KEYFOLD_NONZERO"},
+                                               Constant{KEYFOLD_COUNT, "KEYFOLD_COUNT"},
+                                               Constant{KEYFOLD_MEAN, "KEYFOLD_MEAN"},
+                                               Constant{KEYFOLD_VAR, "KEYFOLD_VAR"},
+                                               Constant{KEYFOLD_STD, "KEYFOLD_STD"},
+                                               Constant{KEYFOLD_FIRST, "KEYFOLD_FIRST"},
+                                               Constant{KEYFOLD_LAST, "KEYFOLD_LAST"},
+                                               Constant{KEYFOLD_TOP, "KEYFOLD_TOP"},
+                                               Constant{KEYFOLD_BOTTOM, "KEYFOLD_BOTTOM"},
+                                               Constant{KEYFOLD_ARGTOP, "KEYFOLD_ARGTOP"},
+                                               Constant{KEYFOLD_ARGBOTTOM, "KEYFOLD_ARGBOTTOM"},
+                                               Constant{KEYFOLD_COV, "KEYFOLD_COV"},
+                                               Constant{KEYFOLD_CORR, "KEYFOLD_CORR"},
+                                               Constant{KEYFOLD_QUANTILE, "KEYFOLD_QUANTILE"},
+                                               Constant{KEYFOLD_NUNIQUE, "KEYFOLD_NUNIQUE"}};
 static_assert(operator_constants.size() == runtime::operator_table.size());
 
 inline constexpr std::array other_constants{
@@ -51,7 +65,10 @@ inline constexpr std::array other_constants{
     Constant{KEYFOLD_WEIGHTS, "KEYFOLD_WEIGHTS"},
     Constant{KEYFOLD_REPLACE_NAN, "KEYFOLD_REPLACE_NAN"},
     Constant{KEYFOLD_DDOF, "KEYFOLD_DDOF"},
-    Constant{KEYFOLD_PERIOD, "KEYFOLD_PERIOD"}};
+    Constant{KEYFOLD_PERIOD, "KEYFOLD_PERIOD"},
+    Constant{KEYFOLD_PLACES, "KEYFOLD_PLACES"},
+    Constant{KEYFOLD_FRACTION, "KEYFOLD_FRACTION"},
+    Constant{KEYFOLD_WITH, "KEYFOLD_WITH"}};
 
 /// Prints a number as the caller is likely to have written it: "KEYFOLD_SUM | KEYFOLD_EXCLUSIVE".
 struct Spelled {

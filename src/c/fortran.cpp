@@ -2,6 +2,7 @@
 // issued twice, so a copy that outlives its context or plan finds nothing instead of freed memory.
 
 #include "c/handles.hpp"
+#include "c/status.hpp"
 
 #include <keyfold/keyfold.h>
 
@@ -41,6 +42,10 @@ void* keyfold_detail_return_ticket(std::int64_t ticket) noexcept {
 void keyfold_detail_speak_fortran(keyfold_context* context) noexcept {
   if (context != nullptr)
     context->place.speaks_fortran = true;
+}
+
+int keyfold_detail_refuse_missing_plan() noexcept {
+  return keyfold::c::guarded([] { keyfold::c::require_planned("keyfold_reduce_sparse", nullptr); });
 }
 
 } // extern "C"

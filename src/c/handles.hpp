@@ -7,6 +7,7 @@
 #include "runtime/plans/mirror.hpp"
 #include "runtime/plans/plan.hpp"
 #include "runtime/plans/scatter.hpp"
+#include "runtime/plans/sparse.hpp"
 
 #include <atomic>
 
@@ -16,7 +17,7 @@ namespace keyfold::c {
 struct CallResources {
   Place place;
   runtime::ReducerCache reducers{};
-  runtime::Mirror values{}, weights{}, out{};
+  runtime::Mirror values{}, weights{}, partners{}, out{};
 };
 
 } // namespace keyfold::c
@@ -24,7 +25,8 @@ struct CallResources {
 struct keyfold_context : keyfold::c::CallResources {
   keyfold::runtime::LineReduction lines;
   keyfold::runtime::ScatterReduction scatter;
-  keyfold::runtime::Mirror keys;
+  keyfold::runtime::SparseReduction sparse;
+  keyfold::runtime::Mirror keys, offsets;
 };
 
 struct keyfold_plan : keyfold::c::CallResources {

@@ -1,7 +1,7 @@
 #include "c/operation.hpp"
 
 #include "c/option_list.hpp"
-#include "runtime/plans/arguments.hpp"
+#include "runtime/plans/sparse.hpp"
 
 namespace keyfold::c {
 namespace {
@@ -19,6 +19,34 @@ NanPolicy read_nan_policy(const char* call, int flags, const OptionList& options
   return {skips ? NanPolicy::Kind::skip : NanPolicy::Kind::propagate};
 }
 
+int read_places(const char* call, const OptionList& options) {
+  const std::int64_t places = options.one(KEYFOLD_PLACES).value_or(1);
+  require(places >= 1 && places <= runtime::most_places, call, ": option KEYFOLD_PLACES is ",
+          places, ", but must be from 1 to ", runtime::most_places);
+  return static_cast<int>(places);
+}
+
+std::vector<double> read_fractions(const char* call, const OptionList& options, Op op) {
+  std::vector<double> fractions = options.all_reals(KEYFOLD_FRACTION);
+  for (const double fraction : fractions)
+    require(fraction >= 0 && fraction <= 1, call, ": option KEYFOLD_FRACTION is ", fraction,
+            ", but must be from 0 to 1");
+  if (fractions.empty() && op == Op::quantile)
+    fractions.push_back(0.5);
+  return fractions;
+}
+
+/// What only some verbs take.
+void check_source(const char* call, const GivenOperation& given, Op op, const OptionList& options) {
+  require(given.source != Source::dense_keys || !needs_all_values(op), call, ": ",
+          Spelled{given.op}, " needs a plan; see keyfold_find_groups");
+  if (given.source != Source::sparse)
+    return;
+  require(takes_sparse_values(op), call, ": ", Spelled{given.op}, " takes no sparse matrix");
+  for (const int name : {KEYFOLD_WEIGHTS, KEYFOLD_PERIOD})
+    require(!options.one(name), call, ": a sparse matrix takes no ", Spelled{name});
+}
+
 /// The options that only some operators take.
 void check_options(const char* call, const GivenOperation& given, const Operation& operation) {
   const runtime::ReducerRequest& request = operation.request;
@@ -27,10 +55,15 @@ void check_options(const char* call, const GivenOperation& given, const Operatio
     require(!is_given || is_allowed, call, ": ", Spelled{given.op}, " takes no ", Spelled{name});
   };
   allow(request.weighted, KEYFOLD_WEIGHTS, takes_weights(op));
-  allow(request.ddof != 0, KEYFOLD_DDOF, op == Op::var || op == Op::std);
+  allow(request.ddof != 0, KEYFOLD_DDOF, takes_ddof(op));
   allow(request.period.has_value(), KEYFOLD_PERIOD, is_statistic(op));
-  allow(operation.base != 0, KEYFOLD_BASE, finds_a_row(op) || given.has_dense_keys);
+  allow(operation.base != 0, KEYFOLD_BASE, finds_a_row(op) || given.source != Source::plain);
   allow(operation.accumulate, KEYFOLD_ACCUMULATE, can_accumulate(op));
+  allow(request.places != 1, KEYFOLD_PLACES, has_places(op));
+  allow(!operation.fractions.empty(), KEYFOLD_FRACTION, op == Op::quantile);
+  allow(operation.partners != nullptr, KEYFOLD_WITH, takes_pairs(op));
+  require(operation.partners != nullptr || !takes_pairs(op), call, ": ", Spelled{given.op},
+          " needs a second operand, as option KEYFOLD_WITH");
   require(!request.weighted || request.ddof == 0, call, ": ddof is ", request.ddof,
           ", but must be 0 for weighted values");
   const double period = request.period.value_or(1);
@@ -50,7 +83,7 @@ void check_reproducible(const char* call, const runtime::ReducerRequest& request
 
 void check_output_type(int number, const runtime::ReducerRequest& request, const Argument& out) {
   const Op op = request.op;
-  if (is_statistic(op) || request.weighted)
+  if (is_statistic(op) || takes_pairs(op) || op == Op::quantile || request.weighted)
     out.require_kind(false, number);
   else if (selects_a_value(op) || op == Op::sum || op == Op::product)
     out.require_type_of(request.type);
@@ -78,11 +111,12 @@ Operation read_operation(const char* call, const GivenOperation& given, bool is_
   require_flags(call, given.flags,
                 KEYFOLD_REPRODUCIBLE | KEYFOLD_SKIP_NAN |
                     (is_scan ? KEYFOLD_EXCLUSIVE : KEYFOLD_ACCUMULATE) |
-                    (given.has_dense_keys ? KEYFOLD_DROP_OUTSIDE : 0));
+                    (given.source == Source::dense_keys ? KEYFOLD_DROP_OUTSIDE : 0));
   require(!is_scan || can_scan(op), call, ": ", Spelled{given.op}, " does not scan");
-  const OptionList options(
-      call, given.options, given.option_count,
-      {KEYFOLD_WEIGHTS, KEYFOLD_REPLACE_NAN, KEYFOLD_DDOF, KEYFOLD_PERIOD, KEYFOLD_BASE});
+  const OptionList options(call, given.options, given.option_count,
+                           {KEYFOLD_WEIGHTS, KEYFOLD_REPLACE_NAN, KEYFOLD_DDOF, KEYFOLD_PERIOD,
+                            KEYFOLD_BASE, KEYFOLD_PLACES, KEYFOLD_FRACTION, KEYFOLD_WITH});
+  check_source(call, given, op, options);
   const auto has = [&](int flag) { return (given.flags & flag) != 0; };
   const keyfold_array* const weights = options.array(KEYFOLD_WEIGHTS);
   const runtime::ReducerOptions chosen{
@@ -91,12 +125,15 @@ Operation read_operation(const char* call, const GivenOperation& given, bool is_
       .weighted = weights != nullptr,
       .period = options.real(KEYFOLD_PERIOD),
       .reproducible = has(KEYFOLD_REPRODUCIBLE),
-      .wraps = true};
-  const Operation operation{{chosen, op, values.type()},
-                            weights,
-                            options.is_set(KEYFOLD_BASE) ? 1 : 0,
-                            has(KEYFOLD_ACCUMULATE),
-                            has(KEYFOLD_EXCLUSIVE)};
+      .wraps = true,
+      .places = read_places(call, options)};
+  Operation operation{{chosen, op, values.type()},
+                      weights,
+                      options.array(KEYFOLD_WITH),
+                      read_fractions(call, options, op),
+                      options.is_set(KEYFOLD_BASE) ? 1 : 0,
+                      has(KEYFOLD_ACCUMULATE),
+                      has(KEYFOLD_EXCLUSIVE)};
   check_options(call, given, operation);
   if (chosen.reproducible)
     check_reproducible(call, operation.request, is_scan);

@@ -3,7 +3,12 @@
 #include "c/argument.hpp"
 #include "runtime/operators.hpp"
 
+#include <vector>
+
 namespace keyfold::c {
+
+/// The inputs that take other operators, flags or options than a plan or whole lines do.
+enum class Source { plain, dense_keys, sparse };
 
 /// The operator, flags and options of a reduction or scan, as the caller gave them.
 struct GivenOperation {
@@ -11,16 +16,21 @@ struct GivenOperation {
   int flags;
   const keyfold_option* options = nullptr;
   int option_count = 0;
-  bool has_dense_keys = false; ///< and so takes a base and KEYFOLD_DROP_OUTSIDE
+  Source source = Source::plain;
 };
 
 /// What those mean.
 struct Operation {
   runtime::ReducerRequest request;
   const keyfold_array* weights;
-  std::int64_t base; ///< of dense keys, and of the rows that are found
+  const keyfold_array* partners;
+  std::vector<double> fractions; ///< none but for quantiles
+  std::int64_t base; ///< of dense keys, of a sparse matrix, and of the rows that are found
   bool accumulate;
   bool exclusive;
+
+  /// How many items each result has.
+  std::int64_t places() const { return fractions.empty() ? request.places : std::ssize(fractions); }
 };
 
 /// Refuses what does not go together, or with the types of `values` and `out`.

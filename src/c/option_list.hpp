@@ -49,15 +49,16 @@ public:
     return value == 1;
   }
 
-  /// As the bits of a double, an integer that was given by mistake is subnormal or NaN.
   std::optional<double> real(int name) const {
     const auto bits = one(name);
-    if (!bits)
-      return std::nullopt;
-    const auto value = std::bit_cast<double>(*bits);
-    require(std::fpclassify(value) != FP_SUBNORMAL && !std::isnan(value), call_, ": option ",
-            Spelled{name}, " must be a real number that is not NaN, made by keyfold_real_option");
-    return value;
+    return bits ? std::optional(as_real(name, *bits)) : std::nullopt;
+  }
+
+  std::vector<double> all_reals(int name) const {
+    std::vector<double> values;
+    for (const std::int64_t bits : all(name))
+      values.push_back(as_real(name, bits));
+    return values;
   }
 
   /// Null if the option is not given. No array lies in the first page of memory.
@@ -71,6 +72,14 @@ public:
   }
 
 private:
+  /// As the bits of a double, an integer that was given by mistake is subnormal or NaN.
+  double as_real(int name, std::int64_t bits) const {
+    const auto value = std::bit_cast<double>(bits);
+    require(std::fpclassify(value) != FP_SUBNORMAL && !std::isnan(value), call_, ": option ",
+            Spelled{name}, " must be a real number that is not NaN, made by keyfold_real_option");
+    return value;
+  }
+
   const char* call_;
   std::span<const keyfold_option> options_;
 };

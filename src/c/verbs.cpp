@@ -1,95 +1,11 @@
 // The verbs. Each checks its arguments on all ranks together, hands them to the run-time layer, and
 // waits for its results.
 
-#include "c/handles.hpp"
-#include "c/operation.hpp"
+#include "c/prepared_call.hpp"
 #include "c/status.hpp"
-#include "runtime/plans/convert.hpp"
 
 namespace keyfold::c {
 namespace {
-
-/// The arguments of a reduction or scan, once they are checked and kernels can reach them.
-struct PreparedCall {
-  Operation operation{};
-  const runtime::ChosenReducer* reducer = nullptr;
-  runtime::Values values{};
-  runtime::Array out{};
-
-  runtime::ReduceArguments to_reduce() const {
-    return {*reducer, values, out, operation.accumulate};
-  }
-};
-
-/// What an output may share with the values.
-enum class Overlap { none, same_items, any };
-
-/// How the verbs that take an operator differ.
-struct CallRules {
-  const char* call;
-  bool is_scan;
-  Overlap overlap;
-};
-
-void check_rows(const char* call, const keyfold_plan& plan, const char* name,
-                const Argument& rows) {
-  const std::int64_t due = plan.erased->rows();
-  if (plan.has_keys() ? rows.rows() != due : rows.rows() < due)
-    throw InvalidArgument(detail::concatenate(
-        call, plan.has_keys() ? ": keys has " : ": the segments span ", due, " rows, but ", name,
-        " has ", rows.rows(), " along ", rows.axis_in_words()));
-}
-
-runtime::Array reach_weights(const char* call, CallResources& resources, const keyfold_array& given,
-                             const Argument& values, const Argument& out, bool may_be_overwritten) {
-  const Argument weights(call, "weights", given, resources.place);
-  weights.require_shape(values.rows(), weights.lines() == 1 ? 1 : values.lines());
-  require(may_be_overwritten || !may_overlap(weights.layout(), out.layout()), call,
-          ": out overlaps weights");
-  runtime::Array reached = weights.reach(resources.weights, true);
-  if (weights.lines() == 1) {
-    reached.extents.sizes[1] = values.lines();
-    reached.strides[1] = 0;
-  }
-  return reached;
-}
-
-/// Does not communicate. `check_shapes(values, out)` knows what the verb makes of what.
-template <class CheckShapes>
-PreparedCall prepare(const CallRules& rules, CallResources& resources,
-                     const keyfold_array& given_values, const keyfold_array& given_out,
-                     const GivenOperation& given, const CheckShapes& check_shapes) {
-  const char* const call = rules.call;
-  const Argument values(call, "values", given_values, resources.place);
-  const Argument out(call, "out", given_out, resources.place);
-  const Operation operation = read_operation(call, given, rules.is_scan, values, out);
-  out.require_distinct_items();
-  const bool overlaps_freely = rules.overlap == Overlap::any && !operation.accumulate;
-  require(overlaps_freely ||
-              (rules.overlap == Overlap::same_items && out.layout() == values.layout()) ||
-              !may_overlap(values.layout(), out.layout()),
-          call, ": out overlaps values");
-  check_shapes(values, out);
-
-  PreparedCall prepared{operation, &resources.reducers.find(operation.request)};
-  if (operation.weights != nullptr)
-    prepared.values.weights =
-        reach_weights(call, resources, *operation.weights, values, out, overlaps_freely);
-  prepared.values.numbers = values.reach(resources.values, true);
-  prepared.out = out.reach(resources.out, operation.accumulate);
-  return prepared;
-}
-
-void deliver(CallResources& resources) {
-  resources.out.store();
-  runtime::wait();
-}
-
-void deliver(CallResources& resources, const PreparedCall& prepared) {
-  if (prepared.operation.base != 0 && runtime::finds_a_row(prepared.operation.request.op))
-    runtime::convert(prepared.out, prepared.out, prepared.operation.base);
-  deliver(resources);
-}
 
 /// Runs a verb. If the ranks have different numbers of lines, says so as the caller would.
 template <class Run>
@@ -125,13 +41,18 @@ int reduce(const char* call, keyfold_plan* plan, const keyfold_array& given_valu
     PreparedCall prepared;
     plan->place.ranks.together([&] {
       prepared = prepare({call, false, Overlap::none}, *plan, given_values, given_out, given,
-                         [&](const Argument& values, const Argument& out) {
-                           check_rows(call, *plan, "values", values);
-                           out.require_shape(plan->erased->size(), values.lines());
+                         [&](const Argument& values, const Argument& out, std::int64_t places) {
+                           check_rows(call, *plan, "values", values.rows(), values.axis_in_words());
+                           out.require_shape(plan->erased->size(),
+                                             lines_for_places(call, values.lines(), places));
                          });
     });
-    run_on_plan(call, *plan, prepared.out.lines(),
-                [&] { plan->erased->reduce(prepared.to_reduce()); });
+    run_on_plan(call, *plan, prepared.first_places.lines(), [&] {
+      if (prepared.reducer != nullptr)
+        plan->erased->reduce(prepared.to_reduce());
+      else
+        plan->erased->select(prepared.to_select());
+    });
     deliver(*plan, prepared);
   });
 }
@@ -143,12 +64,10 @@ int scan(const char* call, keyfold_plan* plan, const keyfold_array& given_values
     PreparedCall prepared;
     plan->place.ranks.together([&] {
       prepared = prepare({call, true, Overlap::same_items}, *plan, given_values, given_out, given,
-                         [&](const Argument& values, const Argument& out) {
-                           check_rows(call, *plan, "values", values);
+                         [&](const Argument& values, const Argument& out, std::int64_t /*places*/) {
+                           check_rows(call, *plan, "values", values.rows(), values.axis_in_words());
                            out.require_shape(values.rows(), values.lines());
                          });
-      require(plan->kind != keyfold_plan::Kind::groups, call,
-              ": it takes runs or segments, not groups");
     });
     run_on_plan(call, *plan, prepared.out.lines(), [&] {
       plan->erased->scan(
@@ -171,7 +90,7 @@ int broadcast(const char* call, keyfold_plan* plan, const keyfold_array& given_v
       out.require_type_of(values.type());
       out.require_distinct_items();
       require(!may_overlap(values.layout(), out.layout()), call, ": out overlaps values");
-      check_rows(call, *plan, "out", out);
+      check_rows(call, *plan, "out", out.rows(), out.axis_in_words());
       values.require_shape(plan->erased->size(), out.lines());
       from = values.reach(plan->values, true);
       to = out.reach(plan->out, true); // since rows in no group keep what they hold
@@ -186,8 +105,12 @@ int reduce_lines(const char* call, keyfold_context* context, const keyfold_array
                  const keyfold_array& given_out, const GivenOperation& given, bool by_counts) {
   if (context != nullptr && context->place.speaks_fortran)
     call = "keyfold_reduce_many";
-  const auto check_shapes = [call](const Argument& values, const Argument& out) {
-    out.require_vector();
+  const auto check_shapes = [call](const Argument& values, const Argument& out,
+                                   std::int64_t places) {
+    if (places == 1)
+      out.require_vector();
+    else
+      out.require_shape(values.lines(), places);
     if (out.rows() != values.lines())
       throw InvalidArgument(detail::concatenate(
           call, ": out has ", out.rows(), " items, but values of ", values.shape_in_words(),
@@ -203,11 +126,13 @@ int reduce_lines(const char* call, keyfold_context* context, const keyfold_array
       prepared = prepare({call, false, Overlap::any}, *context, given_values, given_out, given,
                          check_shapes);
     });
-    runtime::Array& out = prepared.out; // from a vector to one row of all lines
-    std::swap(out.extents.sizes[0], out.extents.sizes[1]);
-    std::swap(out.strides[0], out.strides[1]);
-    run_on_lines(call, context->place, out.lines(), by_counts,
-                 [&] { context->lines.reduce(context->place.ranks, prepared.to_reduce()); });
+    prepared.turn_results();
+    run_on_lines(call, context->place, prepared.first_places.lines(), by_counts, [&] {
+      if (prepared.reducer != nullptr)
+        context->lines.reduce(context->place.ranks, prepared.to_reduce());
+      else
+        context->lines.select(context->place.ranks, prepared.to_select());
+    });
     deliver(*context, prepared);
   });
 }
@@ -224,12 +149,12 @@ int scatter_reduce(const char* call, keyfold_context* context, const keyfold_arr
       keys.require_vector();
       prepared =
           prepare({call, false, Overlap::none}, *context, given_values, given_out, given,
-                  [&](const Argument& values, const Argument& out) {
+                  [&](const Argument& values, const Argument& out, std::int64_t places) {
                     if (keys.rows() != values.rows())
                       throw InvalidArgument(detail::concatenate(
                           call, ": keys has ", keys.rows(), " rows, but values has ", values.rows(),
                           " along ", values.axis_in_words()));
-                    out.require_shape(out.rows(), values.lines());
+                    out.require_shape(out.rows(), lines_for_places(call, values.lines(), places));
                     require(!may_overlap(keys.layout(), out.layout()), call, ": out overlaps keys");
                   });
       return runtime::ScatterArguments{{keys.reach(context->keys, true), prepared.operation.base,
@@ -290,5 +215,5 @@ int keyfold_scatter_reduce(keyfold_context* context, keyfold_array keys, keyfold
                            keyfold_array out, int op, int flags, const keyfold_option* options,
                            int option_count) {
   return scatter_reduce("keyfold_scatter_reduce", context, keys, values, out,
-                        {op, flags, options, option_count, true});
+                        {op, flags, options, option_count, Source::dense_keys});
 }

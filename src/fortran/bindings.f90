@@ -9,7 +9,10 @@ module keyfold_detail_bindings
     keyfold_product = int(z'2009'), keyfold_first = int(z'200a'), keyfold_last = int(z'200c'), &
     keyfold_mean = int(z'2011'), keyfold_var = int(z'2012'), keyfold_std = int(z'2014'), &
     keyfold_argmin = int(z'2018'), keyfold_argmax = int(z'2021'), keyfold_count = int(z'2022'), &
-    keyfold_nonzero = int(z'2024'), keyfold_all = int(z'2028'), keyfold_any = int(z'2030')
+    keyfold_nonzero = int(z'2024'), keyfold_all = int(z'2028'), keyfold_any = int(z'2030'), &
+    keyfold_top = int(z'2041'), keyfold_bottom = int(z'2042'), keyfold_argtop = int(z'2044'), &
+    keyfold_argbottom = int(z'2048'), keyfold_cov = int(z'2050'), keyfold_corr = int(z'2060'), &
+    keyfold_quantile = int(z'2081'), keyfold_nunique = int(z'2082')
   integer(c_int), parameter :: flag_accumulate = int(z'10000'), flag_reproducible = int(z'20000'), &
                                flag_exclusive = int(z'40000'), flag_skip_nan = int(z'80000'), &
                                flag_drop_outside = int(z'100000')
@@ -20,7 +23,8 @@ module keyfold_detail_bindings
     option_dense = int(z'4006'), option_drop_key = int(z'4009'), &
     option_repeatable = int(z'400a'), option_base = int(z'400c'), &
     option_weights = int(z'4011'), option_replace_nan = int(z'4012'), &
-    option_ddof = int(z'4014'), option_period = int(z'4018')
+    option_ddof = int(z'4014'), option_period = int(z'4018'), option_places = int(z'4021'), &
+    option_fraction = int(z'4022'), option_with = int(z'4024')
 
   type, bind(c) :: c_option
     integer(c_int64_t) :: name, value
@@ -30,6 +34,12 @@ module keyfold_detail_bindings
     type(c_ptr) :: data
     integer(c_int32_t) :: type, axis
     integer(c_int64_t) :: extents(2), strides(2)
+  end type
+
+  type, bind(c) :: c_sparse
+    type(c_array) :: offsets, indices, values
+    integer(c_int64_t) :: columns
+    integer(c_int32_t) :: axis
   end type
 
   ! Procedures with these interfaces must only be passed on, to the likes of make_plan:
@@ -132,6 +142,16 @@ module keyfold_detail_bindings
       integer(c_int), value :: flags
     end function
 
+    integer(c_int) function c_reduce_sparse(context, plan, matrix, out, op, flags, options, &
+                                            option_count) bind(c, name="keyfold_reduce_sparse")
+      import
+      type(c_ptr), value :: context, plan
+      type(c_sparse), value :: matrix
+      type(c_array), value :: out
+      integer(c_int), value :: op, flags, option_count
+      type(c_option), intent(in) :: options(*)
+    end function
+
     integer(c_int) function c_gather_scatter_wait(plan) bind(c, name="keyfold_gather_scatter_wait")
       import
       type(c_ptr), value :: plan
@@ -171,6 +191,10 @@ module keyfold_detail_bindings
       import
       type(c_ptr), value :: context
     end subroutine
+
+    integer(c_int) function refuse_missing_plan() bind(c, name="keyfold_detail_refuse_missing_plan")
+      import
+    end function
 
     integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
       import

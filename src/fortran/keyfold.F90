@@ -127,6 +127,8 @@ module keyfold
     keyfold_ok, keyfold_invalid_argument, keyfold_failure, keyfold_sum, keyfold_min, keyfold_max, &
     keyfold_product, keyfold_first, keyfold_last, keyfold_mean, keyfold_var, keyfold_std, &
     keyfold_argmin, keyfold_argmax, keyfold_count, keyfold_nonzero, keyfold_all, keyfold_any, &
+    keyfold_top, keyfold_bottom, keyfold_argtop, keyfold_argbottom, keyfold_cov, keyfold_corr, &
+    keyfold_quantile, keyfold_nunique, &
     keyfold_last_error, keyfold_initialize, keyfold_finalize, &
     keyfold_context, keyfold_context_create, keyfold_context_destroy, &
     keyfold_plan, keyfold_plan_size, keyfold_plan_destroy

@@ -51,6 +51,25 @@ void test_centres_of_mass(Team team) {
   keyfold_plan_destroy(molecules);
 }
 
+/* The manual quotes this. */
+void test_quartiles(Team team) {
+  const int32_t station[5] = {team.rank, team.rank, team.rank, team.rank, team.rank};
+  const double rain[5] = {9, 1, 4, 0, 2};
+  double quartiles[1][2];
+  keyfold_plan* stations = NULL;
+  SUCCEEDS(keyfold_find_runs(team.context, ints(station, 5), NULL, 0, &stations));
+  const keyfold_array values = doubles(rain, 5);
+  const int groups = 1;
+
+  const keyfold_option options[] = {keyfold_real_option(KEYFOLD_FRACTION, 0.25),
+                                    keyfold_real_option(KEYFOLD_FRACTION, 0.75)};
+  const keyfold_array out = keyfold_matrix(KEYFOLD_FLOAT64, quartiles, groups, 2);
+  const int status = keyfold_reduce_with(stations, values, out, KEYFOLD_QUANTILE, 0, options, 2);
+  SUCCEEDS(status);
+  EXPECT(quartiles[0][0] == 1 && quartiles[0][1] == 4);
+  keyfold_plan_destroy(stations);
+}
+
 /* Where it can, only the last rank is at fault, and all must say so. */
 void test_refusals(Team team) {
   const int last = team.rank + 1 == team.ranks;
@@ -116,6 +135,8 @@ void test_operator_refusals(Team team) {
   const keyfold_array weights = doubles(data + 2, 2), too_few = doubles(data + 2, last ? 1 : 2);
   const keyfold_option weigh = keyfold_array_option(KEYFOLD_WEIGHTS, &weights);
   const keyfold_option period = keyfold_real_option(KEYFOLD_PERIOD, 10), ddof = {KEYFOLD_DDOF, 1};
+  const keyfold_option with = keyfold_array_option(KEYFOLD_WITH, &weights);
+  const keyfold_option half = keyfold_real_option(KEYFOLD_FRACTION, 0.5);
   const struct {
     int op, flags, option_count;
     keyfold_option options[2];
@@ -137,6 +158,21 @@ void test_operator_refusals(Team team) {
       {KEYFOLD_SUM, 0, 1, {{KEYFOLD_WEIGHTS, 1}}, "keyfold_array_option"},
       {KEYFOLD_SUM, 0, 1, {keyfold_array_option(KEYFOLD_WEIGHTS, NULL)}, "keyfold_array_option"},
       {KEYFOLD_SUM, 0, 1, {keyfold_array_option(KEYFOLD_WEIGHTS, &too_few)}, "weights has 1 row"},
+      {KEYFOLD_MAX, 0, 1, {{KEYFOLD_PLACES, 2}}, "KEYFOLD_MAX takes no KEYFOLD_PLACES"},
+      {KEYFOLD_TOP, 0, 1, {{KEYFOLD_PLACES, !last}}, "is 0, but must be from 1 to 1024"},
+      {KEYFOLD_TOP, 0, 1, {{KEYFOLD_PLACES, 1025}}, "is 1025, but must be from 1 to 1024"},
+      {KEYFOLD_TOP, 0, 1, {{KEYFOLD_PLACES, 2}}, "out has 1 row, but must have shape (1, 2)"},
+      {KEYFOLD_TOP, 0, 1, {half}, "KEYFOLD_TOP takes no KEYFOLD_FRACTION"},
+      {KEYFOLD_QUANTILE, 0, 2, {half, half}, "must have shape (1, 2)"},
+      {KEYFOLD_QUANTILE, 0, 1, {keyfold_real_option(KEYFOLD_FRACTION, 1 + last)}, "is 2, but must"},
+      {KEYFOLD_QUANTILE, 0, 1, {{KEYFOLD_FRACTION, 1}}, "keyfold_real_option"},
+      {KEYFOLD_QUANTILE, 0, 1, {weigh}, "KEYFOLD_QUANTILE takes no KEYFOLD_WEIGHTS"},
+      {KEYFOLD_COV, 0, !last, {with}, "KEYFOLD_COV needs a second operand"},
+      {KEYFOLD_COV, 0, 1, {keyfold_array_option(KEYFOLD_WITH, &too_few)}, "operand has 1 row"},
+      {KEYFOLD_CORR, 0, 2, {with, ddof}, "KEYFOLD_CORR takes no KEYFOLD_DDOF"},
+      {KEYFOLD_CORR, 0, 2, {with, weigh}, "KEYFOLD_CORR takes no KEYFOLD_WEIGHTS"},
+      {KEYFOLD_VAR, 0, 1, {with}, "KEYFOLD_VAR takes no KEYFOLD_WITH"},
+      {KEYFOLD_NUNIQUE, 0, 0, {ddof}, "for KEYFOLD_NUNIQUE must be int32 or int64"},
       {KEYFOLD_COUNT, 0, 0, {ddof}, "for KEYFOLD_COUNT must be int32 or int64"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i)
     REFUSES(keyfold_reduce_lines_with(team.context, values, out, cases[i].op, cases[i].flags,
@@ -147,7 +183,84 @@ void test_operator_refusals(Team team) {
   REFUSES(keyfold_reduce_lines_with(team.context, values, doubles(data + 3, 1), KEYFOLD_SUM,
                                     KEYFOLD_ACCUMULATE, &weigh, 1),
           "out overlaps weights");
+  if (team.ranks > 1) {
+    REFUSES(
+        keyfold_reduce_lines(team.context, values, out, last ? KEYFOLD_QUANTILE : KEYFOLD_SUM, 0),
+        "but rank 0 has sum");
+    const keyfold_option fraction = keyfold_real_option(KEYFOLD_FRACTION, last);
+    REFUSES(keyfold_reduce_lines_with(team.context, values, out, KEYFOLD_QUANTILE, 0, &fraction, 1),
+            "quantile");
+  }
   EXPECT(data[4] == 0 && count == 0);
+}
+
+void test_sparse_refusals(Team team) {
+  const keyfold_option base = {KEYFOLD_BASE, 1};
+  int32_t offsets[4], indices[3];
+  double stored[3] = {1, 2, 4}, sums[2] = {0, 0};
+  keyfold_sparse matrix = {ints(offsets, 4), ints(indices, 3), doubles(stored, 3), 2, 0};
+  const keyfold_array out = doubles(sums, 2);
+  keyfold_context* const context = team.context;
+  if (team.ranks > 1) {
+    REFUSES(keyfold_reduce_sparse(context, NULL, matrix, out, KEYFOLD_SUM, 0, NULL, 0),
+            "works in one process");
+    return;
+  }
+  const struct {
+    int32_t offsets[4], indices[3];
+    int op;
+    const char* cause;
+  } cases[] = {
+      {{0, 1, 2, 3}, {1, 2, 1}, KEYFOLD_SUM, "from 0 to 3, but for 3 entries must run from 1 to 4"},
+      {{1, 2, 3, 5}, {1, 2, 1}, KEYFOLD_SUM, "from 1 to 5"},
+      {{1, INT32_MAX, 3, 4}, {1, 2, 1}, KEYFOLD_SUM, "offsets holds 3 after 2147483647"},
+      {{1, -9, 3, 4}, {1, 2, 1}, KEYFOLD_SUM, "offsets holds -9 after 1"},
+      {{1, 3, 3, 4}, {1, 2, 3}, KEYFOLD_SUM, "indices holds 3 in row 3, but there are 2 columns"},
+      {{1, 3, 3, 4}, {0, 2, 1}, KEYFOLD_SUM, "indices holds 0 in row 1"},
+      {{1, 3, 3, 4}, {1, 2, 1}, KEYFOLD_QUANTILE, "KEYFOLD_QUANTILE takes no sparse matrix"},
+      {{1, 3, 3, 4}, {1, 2, 1}, KEYFOLD_ARGTOP, "KEYFOLD_ARGTOP takes no sparse matrix"},
+      {{1, 3, 3, 4}, {1, 2, 1}, KEYFOLD_COV, "KEYFOLD_COV takes no sparse matrix"},
+      {{1, 1, 4, 4}, {2, 1, 2}, KEYFOLD_MEAN, "indices holds 2 twice in row 2"}};
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i) {
+    memcpy(offsets, cases[i].offsets, sizeof offsets);
+    memcpy(indices, cases[i].indices, sizeof indices);
+    REFUSES(keyfold_reduce_sparse(context, NULL, matrix, out, cases[i].op, 0, &base, 1),
+            cases[i].cause);
+  }
+  SUCCEEDS(keyfold_reduce_sparse(context, NULL, matrix, out, KEYFOLD_SUM, 0, &base, 1));
+  EXPECT(sums[0] == 2 && sums[1] == 5);
+
+  keyfold_sparse bad[6] = {matrix, matrix, matrix, matrix, matrix, matrix};
+  const char* const causes[6] = {"offsets is empty", "not floats", "values has 2 rows",
+                                 "columns is -1",    "has axis 2", "must have 3 rows"};
+  bad[0].offsets = ints(NULL, 0);
+  bad[1].indices = matrix.values;
+  bad[2].values = doubles(stored, 2);
+  bad[3].columns = -1;
+  bad[4].axis = 2;
+  bad[5].axis = 1;
+  for (int i = 0; i < 6; ++i)
+    REFUSES(keyfold_reduce_sparse(context, NULL, bad[i], out, KEYFOLD_SUM, 0, &base, 1), causes[i]);
+  const keyfold_option weigh = keyfold_array_option(KEYFOLD_WEIGHTS, &matrix.values);
+  REFUSES(keyfold_reduce_sparse(context, NULL, matrix, out, KEYFOLD_SUM, 0, &weigh, 1),
+          "a sparse matrix takes no KEYFOLD_WEIGHTS");
+  keyfold_plan* plan = NULL;
+  SUCCEEDS(keyfold_find_groups(context, ints(indices, 2), NULL, 0, &plan));
+  REFUSES(keyfold_reduce_sparse(context, plan, matrix, out, KEYFOLD_SUM, 0, &base, 1),
+          "keys has 2 rows, but the matrix has 3 along axis 0");
+  keyfold_plan_destroy(plan);
+}
+
+/* A running sum of float32 is rounded once, even where the ranks' parts cancel. */
+void test_scan_rounding(Team team) {
+  const int32_t keys[3] = {7, 7, 7};
+  float x[3] = {team.rank == 0 ? 0x1p30F : 0, 1, team.rank + 1 == team.ranks ? -0x1p30F : 0};
+  keyfold_plan* plan = NULL;
+  const keyfold_array values = keyfold_vector(KEYFOLD_FLOAT32, x, 3);
+  SUCCEEDS(keyfold_find_groups(team.context, ints(keys, 3), NULL, 0, &plan));
+  SUCCEEDS(keyfold_scan(plan, values, values, KEYFOLD_SUM, 0));
+  EXPECT(x[2] == (team.rank + 1 == team.ranks ? (float)team.ranks : 0x1p30F));
+  keyfold_plan_destroy(plan);
 }
 
 /* More lines than are reduced at a time, apart from their results and under them. */
@@ -160,6 +273,12 @@ void test_many_lines(Team team) {
   SUCCEEDS(keyfold_reduce_many(team.context, *vectors, LINES, 3, results, KEYFOLD_MEAN, 0));
   for (int line = 0; line < LINES; ++line)
     EXPECT(results[line] == line - 1);
+  const keyfold_array lines = {vectors, KEYFOLD_FLOAT64, 1, {LINES, 3}, {3, 1}};
+  const keyfold_option with = keyfold_array_option(KEYFOLD_WITH, &lines);
+  SUCCEEDS(keyfold_reduce_lines_with(team.context, lines, doubles(results, LINES), KEYFOLD_CORR, 0,
+                                     &with, 1));
+  for (int line = 0; line < LINES; ++line)
+    EXPECT(fabs(results[line] - 1) < 1e-9);
   double* const last_third = vectors[LINES / 3 * 2];
   SUCCEEDS(keyfold_reduce_many(team.context, *vectors, LINES, 3, last_third, KEYFOLD_MAX, 0));
   memcpy(results, last_third, sizeof results);
@@ -169,40 +288,22 @@ void test_many_lines(Team team) {
 
 /* No small number, no constant of another kind and no two joined pass for a constant. */
 void test_mix_ups(Team team) {
-  enum { TYPES = 4, OPERATORS = 19, FLAGS = 23, OPTIONS = 33, ALL = 41 };
-  int numbers[ALL] = {KEYFOLD_INT32,
-                      KEYFOLD_INT64,
-                      KEYFOLD_FLOAT32,
-                      KEYFOLD_FLOAT64,
-                      KEYFOLD_SUM,
-                      KEYFOLD_MIN,
-                      KEYFOLD_MAX,
-                      KEYFOLD_PRODUCT,
-                      KEYFOLD_FIRST,
-                      KEYFOLD_LAST,
-                      KEYFOLD_MEAN,
-                      KEYFOLD_VAR,
-                      KEYFOLD_STD,
-                      KEYFOLD_ARGMIN,
-                      KEYFOLD_ARGMAX,
-                      KEYFOLD_COUNT,
-                      KEYFOLD_NONZERO,
-                      KEYFOLD_ALL,
-                      KEYFOLD_ANY,
-                      KEYFOLD_ACCUMULATE,
-                      KEYFOLD_REPRODUCIBLE,
-                      KEYFOLD_EXCLUSIVE,
-                      KEYFOLD_SKIP_NAN,
-                      KEYFOLD_MPI_COMM,
-                      KEYFOLD_DEVICE_POINTERS,
-                      KEYFOLD_DENSE,
-                      KEYFOLD_DROP_KEY,
-                      KEYFOLD_REPEATABLE,
-                      KEYFOLD_BASE,
-                      KEYFOLD_WEIGHTS,
-                      KEYFOLD_REPLACE_NAN,
-                      KEYFOLD_DDOF,
-                      KEYFOLD_PERIOD};
+  enum { TYPES = 4, OPERATORS = 27, FLAGS = 31, OPTIONS = 44, ALL = 52 };
+  int numbers[ALL] = {KEYFOLD_INT32,      KEYFOLD_INT64,        KEYFOLD_FLOAT32,
+                      KEYFOLD_FLOAT64,    KEYFOLD_SUM,          KEYFOLD_MIN,
+                      KEYFOLD_MAX,        KEYFOLD_PRODUCT,      KEYFOLD_FIRST,
+                      KEYFOLD_LAST,       KEYFOLD_MEAN,         KEYFOLD_VAR,
+                      KEYFOLD_STD,        KEYFOLD_ARGMIN,       KEYFOLD_ARGMAX,
+                      KEYFOLD_COUNT,      KEYFOLD_NONZERO,      KEYFOLD_ALL,
+                      KEYFOLD_ANY,        KEYFOLD_TOP,          KEYFOLD_BOTTOM,
+                      KEYFOLD_ARGTOP,     KEYFOLD_ARGBOTTOM,    KEYFOLD_COV,
+                      KEYFOLD_CORR,       KEYFOLD_QUANTILE,     KEYFOLD_NUNIQUE,
+                      KEYFOLD_ACCUMULATE, KEYFOLD_REPRODUCIBLE, KEYFOLD_EXCLUSIVE,
+                      KEYFOLD_SKIP_NAN,   KEYFOLD_MPI_COMM,     KEYFOLD_DEVICE_POINTERS,
+                      KEYFOLD_DENSE,      KEYFOLD_DROP_KEY,     KEYFOLD_REPEATABLE,
+                      KEYFOLD_BASE,       KEYFOLD_WEIGHTS,      KEYFOLD_REPLACE_NAN,
+                      KEYFOLD_DDOF,       KEYFOLD_PERIOD,       KEYFOLD_PLACES,
+                      KEYFOLD_FRACTION,   KEYFOLD_WITH};
   const int32_t key = 0;
   double x = 1, y = 0;
   keyfold_context* const context = team.context;

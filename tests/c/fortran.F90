@@ -89,6 +89,8 @@ program test_fortran
   call keyfold_reduce_many(context, x, lines(1:3), keyfold_min, dim=2)
   call expect(all(nint(lines(1:3) - minval(x, 2)) == 0), "many vectors along dim 2")
   call operators()
+  call operators_with_places_or_pairs()
+  call sparse()
   call either_kind()
   call wording()
   call making_again()
@@ -158,6 +160,72 @@ contains
     call keyfold_make_segments(context, [1, 4, 7], plan)
     call keyfold_scan(plan, holes, running, keyfold_sum, weights=mass, skip_nan=.true.)
     call expect(all(nint(running) == [1, 1, 10, 8, 53, 59]), "weighted scan")
+  end subroutine
+
+  subroutine operators_with_places_or_pairs()
+    real(real64) :: rain(6), two(2), quartiles(2, 2), best(6, 2), pairs(3, 2), both(6, 2)
+    integer :: found(2), rows(2, 3), in_dense(4, 2)
+    rain = [8, 2, 5, 2, 7, 1]
+
+    call keyfold_find_groups(context, keys, plan, drop=[-1]) ! rows 3 and 6, and rows 1, 2 and 4
+    call keyfold_reduce(plan, rain, two, keyfold_quantile)
+    call expect(all(nint(two) == [3, 2]), "median")
+    call keyfold_reduce(plan, rain, quartiles, keyfold_quantile, fractions=[0.25d0, 0.75d0])
+    call expect(all(nint(quartiles) == reshape([2, 2, 4, 5], [2, 2])), "quartiles")
+    call keyfold_reduce(plan, rain, found, keyfold_nunique)
+    call expect(all(found == 2), "distinct values")
+    call keyfold_reduce(plan, rain, rows, keyfold_argtop, places=3)
+    call expect(all(rows(1, :) == [3, 6, 0] .and. rows(2, :) == [1, 2, 4]), "argtop from 1")
+    call keyfold_reduce(plan, x, both, keyfold_bottom, dim=2, places=2)
+    call expect(all(nint(both(1::2, 1) - min(x(:, 3), x(:, 6))) == 0), "first places")
+    call expect(all(nint(both(2::2, 1) - max(x(:, 3), x(:, 6))) == 0), "second places")
+    call keyfold_reduce(plan, rain, two, keyfold_cov, with=real(singles, real64), ddof=1)
+    call expect(all(abs(two - [-6, -4]) < 1e-12), "covariance")
+    call keyfold_reduce(plan, x, pairs, keyfold_corr, dim=2, with=1 - 2*x)
+    call expect(all(abs(pairs + 1) < 1e-12), "correlation")
+    call keyfold_scan(plan, singles, lines, keyfold_sum, weights=singles)
+    call expect(all(nint(lines) == [1, 5, 9, 21, 0, 45]), "scan of groups")
+
+    call keyfold_reduce_many(context, x, best, keyfold_top, places=2)
+    call expect(all(nint(best(:, 1) - maxval(x, 1)) == 0), "top of many vectors")
+    call keyfold_reduce_many(context, x, lines, keyfold_quantile)
+    call expect(all(nint(lines - best(:, 2)) == 0), "the median of three is the second")
+    call keyfold_scatter_reduce(context, keys, rain, in_dense, keyfold_argbottom, places=2, &
+                                drop_outside=.true.)
+    call expect(all(in_dense == reshape([6, 0, 0, 2, 3, 0, 0, 4], [4, 2])), "scatter with places")
+  end subroutine
+
+  subroutine sparse()
+    real(real64) :: dense(6, 3), stored(18), per_group(2, 3), due(2, 3), turned(3, 2), best(3, 2)
+    integer :: offsets(7), indices(18), spaced(2, 18), n
+    dense = merge(transpose(x), 0d0, transpose(x) > 5)
+    offsets = [(1 + count(dense(:i, :) > 0), i=0, 6)]
+    n = offsets(7) - 1
+    indices(:n) = pack(spread([1, 2, 3], 2, 6), x > 5)
+    stored(:n) = pack(x, x > 5)
+
+    call keyfold_find_groups(context, keys, plan, drop=[-1])
+    call keyfold_reduce(plan, dense, due, keyfold_mean)
+    call keyfold_reduce_sparse(context, offsets, indices(:n), stored(:n), 3, per_group, &
+                               keyfold_mean, plan=plan)
+    call expect(all(abs(per_group - due) < 1e-12), "sparse means by group")
+    spaced(1, :n) = indices(:n) - 1
+    call keyfold_reduce_sparse(context, int(offsets - 1, int64), spaced(1, :n), stored(:n), &
+                               3_int64, lines, keyfold_min, dim=2, base=0)
+    call expect(all(nint(lines - minval(dense, 2)) == 0), "sparse rows from 0, with gaps")
+    call keyfold_reduce_sparse(context, offsets, indices(:n), stored(:n), 3, best, keyfold_top, &
+                               places=2)
+    call expect(all(nint(best(:, 1) - maxval(dense, 1)) == 0), "sparse places")
+    call keyfold_reduce_sparse(context, [1, 2, 2, 4], [3, 1, 4], [1d0, 2d0, 4d0], 6, turned, &
+                               keyfold_sum, plan=plan, dim=2)
+    call expect(all(nint(turned) == reshape([1, 0, 0, 0, 0, 6], [3, 2])), "groups of columns")
+    call keyfold_reduce_sparse(context, [1., 1.], indices(:0), none, 6, lines, keyfold_sum, &
+                               stat=stat)
+    call refused("offsets must be int32 or int64")
+    call keyfold_plan_destroy(plan)
+    call keyfold_reduce_sparse(context, [1, 1], indices(:0), none, 6, lines, keyfold_sum, &
+                               plan=plan, stat=stat)
+    call refused("destroyed")
   end subroutine
 
   subroutine expect_dense_counts()
@@ -254,6 +322,8 @@ contains
     call expect(all(nint(lines - ranks*sum(x, 1)) == 0), "many vectors across ranks")
     call keyfold_scatter_reduce(context, keys, singles, lines, keyfold_sum, drop_outside=.true.)
     call expect(all(nint(lines) == ranks*[9, 0, 0, 7, 0, 0]), "scatter across ranks")
+    call keyfold_reduce_many(context, x, lines, keyfold_quantile)
+    call expect(all(nint(lines + minval(x, 1) + maxval(x, 1) - sum(x, 1)) == 0), "split medians")
     call shared_ids(ranks)
     call keyfold_context_destroy(context)
   end subroutine

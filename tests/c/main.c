@@ -19,6 +19,9 @@ static void test_with(const keyfold_option* comm, int rank, int ranks) {
       test_centres_of_mass(team);
       test_refusals(team);
       test_operator_refusals(team);
+      test_sparse_refusals(team);
+      test_quartiles(team);
+      test_scan_rounding(team);
       test_many_lines(team);
       test_mix_ups(team);
       test_wording(team);

@@ -9,6 +9,20 @@ int is_integer_type(int type) { return type == KEYFOLD_INT32 || type == KEYFOLD_
 
 int is_statistic(int op) { return op == KEYFOLD_MEAN || op == KEYFOLD_VAR || op == KEYFOLD_STD; }
 
+int is_ranking(int op) {
+  return op == KEYFOLD_TOP || op == KEYFOLD_BOTTOM || op == KEYFOLD_ARGTOP ||
+         op == KEYFOLD_ARGBOTTOM;
+}
+
+int takes_pairs(int op) { return op == KEYFOLD_COV || op == KEYFOLD_CORR; }
+
+int needs_all_values(int op) { return op == KEYFOLD_QUANTILE || op == KEYFOLD_NUNIQUE; }
+
+int finds_a_row(int op) {
+  return op == KEYFOLD_ARGMIN || op == KEYFOLD_ARGMAX || op == KEYFOLD_ARGTOP ||
+         op == KEYFOLD_ARGBOTTOM;
+}
+
 static double statistic(const Choice* choice, Row* rows, int count) {
   const double box = choice->period;
   double weight = 0, sum = 0, squares = 0;
@@ -43,7 +57,69 @@ static double extremum(const Choice* choice, const Row* rows, int count, const d
   const int type = choice->out_type, place = place_of_extremum(rows, count, sign);
   const double most = type == KEYFOLD_INT32 ? 0x1p31 : type == KEYFOLD_INT64 ? 0x1p63 : INFINITY;
   const double found = place >= 0 ? rows[place].value : sign > 0 ? most - 1 : -most;
-  return held != NULL && sign * *held < sign * found ? *held : found;
+  return held != NULL && (isnan(*held) || sign * *held < sign * found) ? *held : found;
+}
+
+static double co_moment(const Choice* choice, const Row* rows, int count) {
+  double weight = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+  for (int i = 0; i < count; ++i) {
+    weight += rows[i].weight;
+    x += rows[i].weight * rows[i].value;
+    y += rows[i].weight * rows[i].partner;
+  }
+  for (int i = 0; i < count; ++i) {
+    const double dx = rows[i].value - x / weight, dy = rows[i].partner - y / weight;
+    xx += dx * dx;
+    xy += rows[i].weight * dx * dy;
+    yy += dy * dy;
+  }
+  if (choice->op == KEYFOLD_CORR)
+    return xx * yy > 0 ? xy / sqrt(xx * yy) : NAN;
+  return weight > choice->ddof ? xy / (weight - choice->ddof) : NAN;
+}
+
+static int by_value_and_index(const void* left, const void* right) {
+  const Row *a = left, *b = right;
+  return a->value < b->value ? -1 : a->value > b->value ? 1 : a->index - b->index;
+}
+
+/* Sorts the values that are not NaN, times `sign`, to the front, and returns how many they are. */
+static int sort_numbers(Row* rows, int count, double sign) {
+  int numbers = 0;
+  for (int i = 0; i < count; ++i) {
+    rows[i].value *= sign;
+    if (!isnan(rows[i].value))
+      rows[numbers++] = rows[i];
+  }
+  qsort(rows, (size_t)numbers, sizeof *rows, by_value_and_index);
+  return numbers;
+}
+
+static double ranked(const Choice* choice, Row* rows, int count) {
+  const double sign = choice->op == KEYFOLD_TOP || choice->op == KEYFOLD_ARGTOP ? -1 : 1;
+  const int is_filled = choice->place < sort_numbers(rows, count, sign);
+  if (finds_a_row(choice->op))
+    return (is_filled ? rows[choice->place].index : -1) + choice->base;
+  Choice of_none = *choice;
+  of_none.op = sign > 0 ? KEYFOLD_MIN : KEYFOLD_MAX;
+  return is_filled ? sign * rows[choice->place].value : extremum(&of_none, rows, 0, NULL);
+}
+
+static double quantile(double fraction, Row* rows, int count) {
+  if (count == 0 || sort_numbers(rows, count, 1) < count)
+    return NAN;
+  const int below = (int)(fraction * (count - 1));
+  const double weight = fraction * (count - 1) - below;
+  return weight == 0 ? rows[below].value
+                     : (1 - weight) * rows[below].value + weight * rows[below + 1].value;
+}
+
+static int distinct(Row* rows, int count) {
+  const int numbers = sort_numbers(rows, count, 1);
+  int found = numbers < count;
+  for (int i = 0; i < numbers; ++i)
+    found += i == 0 || rows[i].value != rows[i - 1].value;
+  return found;
 }
 
 static double of_kept_rows(const Choice* choice, Row* rows, int count, const double* held) {
@@ -81,8 +157,15 @@ static double of_kept_rows(const Choice* choice, Row* rows, int count, const dou
     if (count == 0)
       return is_integer_type(choice->type) ? 0 : NAN;
     return rows[op == KEYFOLD_FIRST ? 0 : count - 1].value;
+  case KEYFOLD_COV:
+  case KEYFOLD_CORR:
+    return co_moment(choice, rows, count);
+  case KEYFOLD_QUANTILE:
+    return quantile(choice->fraction, rows, count);
+  case KEYFOLD_NUNIQUE:
+    return distinct(rows, count);
   default:
-    return statistic(choice, rows, count);
+    return is_ranking(op) ? ranked(choice, rows, count) : statistic(choice, rows, count);
   }
 }
 
@@ -93,7 +176,9 @@ double oracle(const Choice* choice, const Row* rows, int count, const double* he
     Row row = rows[i];
     row.weight = choice->weighted ? row.weight : 1;
     row.value = choice->replaces_nan && isnan(row.value) ? choice->replacement : row.value;
-    if (!choice->skips_nan || !isnan(row.value + row.weight))
+    row.partner = takes_pairs(choice->op) ? row.partner : 0;
+    row.partner = choice->replaces_nan && isnan(row.partner) ? choice->replacement : row.partner;
+    if (!choice->skips_nan || !isnan(row.value + row.weight + row.partner))
       kept[kept_count++] = row;
   }
   const double result = of_kept_rows(choice, kept, kept_count, held);
@@ -104,7 +189,8 @@ double oracle(const Choice* choice, const Row* rows, int count, const double* he
 int agrees(const Choice* choice, double found, double expected) {
   if (isnan(found) || isnan(expected))
     return isnan(found) && isnan(expected);
-  if (!is_statistic(choice->op))
+  if (isinf(expected) ||
+      !(is_statistic(choice->op) || takes_pairs(choice->op) || choice->op == KEYFOLD_QUANTILE))
     return found == expected;
   double error = fabs(found - expected);
   if (choice->op == KEYFOLD_MEAN && choice->period > 0) /* the box's two walls are one place */

@@ -16,12 +16,15 @@ typedef struct Choice {
   int ddof;
   double period; /* 0 for none */
   int base;
+  int place;       /* of a result that has several */
+  double fraction; /* of that place */
 } Choice;
 
 typedef struct Row {
   double value;
   double weight;
   int index;
+  double partner;
 } Row;
 
 /* `held`, unless it is NULL, is what the output has to be combined into. */
@@ -32,5 +35,9 @@ int agrees(const Choice* choice, double found, double expected);
 
 int is_integer_type(int type);
 int is_statistic(int op);
+int is_ranking(int op);
+int takes_pairs(int op);
+int needs_all_values(int op);
+int finds_a_row(int op);
 
 #endif
