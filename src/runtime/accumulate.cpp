@@ -22,6 +22,7 @@ public:
     const detail::StateTable records = tile.table;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       tile.table = states_of(fields_[i], records);
+      tile.wanted_bytes = records.stride - static_cast<std::int64_t>(fields_[i].offset);
       folds_[i](tile);
     }
   }

@@ -60,7 +60,8 @@ inline constexpr GroupTuning tiny_group_tuning{.chunk_rows = 4,
                                                .target_partition_spans = 5,
                                                .max_deal_bits = 3,
                                                .deal_team_size = 0,
-                                               .deal_rows_per_thread = 9};
+                                               .deal_rows_per_thread = 9,
+                                               .max_lone_deal_bits = 0};
 
 inline constexpr SelectionTuning tiny_selection_tuning{.small_team_size = 0,
                                                        .large_team_size = 0,

@@ -80,6 +80,11 @@ struct Best {
     return earlier;
   }
 
+  /// Most rows lose to the last of the list, and then change nothing.
+  KOKKOS_FORCEINLINE_FUNCTION void add(State& state, const Value& value, std::int64_t row) const {
+    List::insert(state.places, Size, {value, row});
+  }
+
   KOKKOS_FUNCTION Ranking<Item, Size> finish(const State& state) const {
     const Extremum<Order, Value> extremum;
     Ranking<Item, Size> results;
@@ -94,30 +99,9 @@ struct Best {
   }
 };
 
-/// Most rows lose to the last of the list, and then change nothing.
 template <class Order, class Value, int Size, bool GivesRows>
-struct Batching<Best<Order, Value, Size, GivesRows>> {
-  using Op = Best<Order, Value, Size, GivesRows>;
-  using Batch = typename Op::State;
-  using Guess = void;
-  static constexpr bool pays = true;
-
-  KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& /*op*/) { return {}; }
-
-  KOKKOS_FORCEINLINE_FUNCTION static void add(const Op& /*op*/, Batch& batch, const Value& value,
-                                              std::int64_t row) {
-    Op::List::insert(batch.places, Size, {value, row});
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static Batch end(const Op& /*op*/, const Batch& batch) {
-    return batch;
-  }
-
-  template <class Rows>
-  KOKKOS_FORCEINLINE_FUNCTION static Batch fold(const Op& op, const Rows& rows) {
-    return fold_row_by_row(op, rows);
-  }
-};
+struct Batching<Best<Order, Value, Size, GivesRows>>
+    : BatchingByAdd<Best<Order, Value, Size, GivesRows>> {};
 
 template <class Order, int Size, bool GivesRows>
 class BestInOrder {

@@ -64,6 +64,29 @@ struct CoMoments {
     return a.magnitude >= b.magnitude ? take_in(a, b) : take_in(b, a);
   }
 
+  /// Takes in a pair without a weight, with no division. The centre moves to the mean only when the
+  /// count has doubled, which keeps what `finish` must cancel below the spread itself.
+  KOKKOS_FORCEINLINE_FUNCTION void add(State& state, const Value& pair,
+                                       std::int64_t /*row*/) const {
+    const bool is_zero_or_power_of_two = bit_cast<std::uint64_t>(state.weight) << 12 == 0;
+    if (is_zero_or_power_of_two) [[unlikely]] {
+      if (state.weight == 0) {
+        state = lift(pair);
+        return;
+      }
+      state = seen_from(state, -state.x.first / state.weight, -state.y.first / state.weight);
+    }
+    const double dx = distance_between(state.x.anchor, convert<Anchor<X>>(pair.x)) - state.x.centre;
+    const double dy = distance_between(state.y.anchor, convert<Anchor<Y>>(pair.y)) - state.y.centre;
+    state.x.first += dx;
+    state.x.second += dx * dx;
+    state.y.first += dy;
+    state.y.second += dy * dy;
+    state.product += dx * dy + (dx * 0 + dy * 0); // NaN unless both are finite
+    state.weight += 1;
+    state.magnitude += 1;
+  }
+
   KOKKOS_FUNCTION double finish(const State& state) const {
     return Correlates ? correlation(state) : covariance(state);
   }
@@ -122,6 +145,10 @@ private:
             state.magnitude};
   }
 };
+
+template <class X, class Y, bool Correlates>
+struct Batching<CoMoments<Paired<X, Y>, Correlates>>
+    : BatchingByAdd<CoMoments<Paired<X, Y>, Correlates>> {};
 
 template <class Value>
 void require_pairs() {

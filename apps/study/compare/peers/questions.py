@@ -51,12 +51,11 @@ def largest(column: str, place: int) -> Answer:
 
 VALUES = ["v1", "v2", "v3"]
 
-# --op holds for all --values, so in 3 and 7 the command writes four results where two are needed.
-# It cannot subtract or square results, so the check does that for it in 7 and 9.
+# The command cannot subtract or square results, so the check does that for it in 7 and 9.
 QUESTIONS = {
     "q1": Question("sum v1 by id1", ["id1"], ["v1"], "--op sum", {"v1": total("v1")}),
     "q2": Question("sum v1 by id1, id2", ["id1", "id2"], ["v1"], "--op sum", {"v1": total("v1")}),
-    "q3": Question("sum v1, mean v3 by id3", ["id3"], ["v1", "v3"], "--op sum,mean",
+    "q3": Question("sum v1, mean v3 by id3", ["id3"], ["v1", "v3"], "--op v1=sum --op v3=mean",
                    {"v1": total("v1"), "v3": mean("v3")}),
     "q4": Question("mean v1 to v3 by id4", ["id4"], VALUES, "--op mean",
                    {column: mean(column) for column in VALUES}),
@@ -65,7 +64,7 @@ QUESTIONS = {
     "q6": Question("median, sd v3 by id4, id5", ["id4", "id5"], ["v3"], "--op median,std --ddof 1",
                    {"median_v3": result("median(v3)", "median/v3"),
                     "sd_v3": result("stddev(v3)", "std/v3")}),
-    "q7": Question("max v1 - min v2 by id3", ["id3"], ["v1", "v2"], "--op max,min",
+    "q7": Question("max v1 - min v2 by id3", ["id3"], ["v1", "v2"], "--op v1=max --op v2=min",
                    {"spread": Answer("max(v1) - min(v2)",
                                      lambda results: results("max/v1") - results("min/v2"))}),
     "q8": Question("largest two v3 by id6", ["id6"], ["v3"], "--op top2",

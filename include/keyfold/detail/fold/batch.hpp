@@ -74,6 +74,28 @@ struct Batching {
 template <class Op>
 concept Batched = Batching<Op>::pays;
 
+/// The batches of an operator whose own `add(state, value, row)` is cheaper than a `combine`.
+template <class Op>
+struct BatchingByAdd {
+  static constexpr bool pays = true;
+  using Batch = typename Op::State;
+  using Guess = void;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Batch begin(const Op& op) { return op.identity(); }
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Op& op, Batch& batch, const Value& value,
+                                              std::int64_t row) {
+    op.add(batch, value, row);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static Batch end(const Op& /*op*/, const Batch& batch) {
+    return batch;
+  }
+  template <class Rows>
+  KOKKOS_FORCEINLINE_FUNCTION static Batch fold(const Op& op, const Rows& rows) {
+    return fold_row_by_row(op, rows);
+  }
+};
+
 /// The batches of a wrapper that keeps its operator in `op`, and has the same state.
 template <class Wrapper, class Op>
 struct BatchingOfMember {

@@ -13,6 +13,7 @@
 
 #include <keyfold/detail/backend/mailbox.hpp>
 #include <keyfold/detail/backend/team.hpp>
+#include <keyfold/detail/groups/chunks.hpp>
 #include <keyfold/detail/groups/labels.hpp>
 #include <keyfold/detail/groups/tuning.hpp>
 #include <keyfold/detail/plan/counts.hpp>
@@ -203,11 +204,50 @@ void tally_bins(const Exec& exec, const DealLevel<Exec, Source>& level) {
                TallyBins<Exec, Source>{level, span_rows});
 }
 
+/// A level on a CPU of one thread, which needs neither tiles nor atomic operations.
+template <class Exec, class Source>
+struct DealAlone {
+  DealLevel<Exec, Source> level;
+  Label* dealt_labels;
+  typename Source::Payload* dealt_payloads;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t /*task*/) const {
+    const auto [source, rows, bins, shift, new_bits, places] = level;
+    for (std::int64_t row = 0; row < rows; ++row)
+      if (const Label label = source.load(row); source.keeps(label))
+        ++places[label >> shift];
+    for (std::int64_t bin = 0, start = 0; bin < bins; ++bin) {
+      const std::int64_t count = places[bin];
+      places[bin] = start;
+      start += count;
+    }
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const Label label = source.load(row);
+      if (!source.keeps(label))
+        continue;
+      const std::int64_t place = places[label >> shift]++;
+      prefetch(dealt_payloads, place + 8);
+      if (dealt_labels != nullptr)
+        dealt_labels[place] = label;
+      dealt_payloads[place] = source.payload(row);
+    }
+  }
+};
+
+template <class Exec>
+bool deals_alone(const Exec& exec) {
+  return group_tuning<Exec>.max_lone_deal_bits > 0 && exec.concurrency() == 1;
+}
+
 /// Leaves the end of each bin in `level.places`.
 template <class Exec, class Source>
 void deal_level(const Exec& exec, const DealLevel<Exec, Source>& level, Label* labels,
                 typename Source::Payload* payloads) {
   clear_bytes(exec, level.places, level.bins * sizeof(std::int64_t));
+  if constexpr (group_tuning<Exec>.max_lone_deal_bits > 0)
+    if (deals_alone(exec))
+      return launch_range("keyfold::deal::alone", exec, 1,
+                          DealAlone<Exec, Source>{level, labels, payloads});
   tally_bins(exec, level);
   Kokkos::parallel_scan("keyfold::deal::sum", range_policy(exec, level.bins),
                         SumCounts{level.places});
@@ -236,7 +276,9 @@ void deal_by_label(const Exec& exec, const Source& source, std::int64_t rows, La
                    Payload* dealt, Payload* spare, std::int64_t* offsets,
                    const Workspace& workspace) {
   const int bits = static_cast<int>(std::bit_width(slots - 1));
-  const int levels = greater<int>(divide_up(bits, group_tuning<Exec>.max_deal_bits), 1);
+  constexpr GroupTuning tuned = group_tuning<Exec>;
+  const int most_bits = deals_alone(exec) ? tuned.max_lone_deal_bits : tuned.max_deal_bits;
+  const int levels = greater<int>(divide_up(bits, most_bits), 1);
   const auto shift_after = [&](int level) { return bits - bits * (level + 1) / levels; };
   const auto bins_at = [&](int level) { return ((slots - 1) >> shift_after(level)) + 1; };
   Label* labels = reserve<Label>(workspace, Buffer::codes, exec, lesser(levels - 1, 2) * rows);

@@ -75,6 +75,8 @@ struct GroupTuning {
   int deal_team_size;
   /// Each of those threads holds this many rows.
   int deal_rows_per_thread;
+  /// The bits of a level where the instance has one thread. 0 means that it goes by teams too.
+  int max_lone_deal_bits;
 };
 
 inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
@@ -107,7 +109,8 @@ inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
                                               .target_partition_spans = 4096,
                                               .max_deal_bits = 8,
                                               .deal_team_size = 256,
-                                              .deal_rows_per_thread = 8};
+                                              .deal_rows_per_thread = 8,
+                                              .max_lone_deal_bits = 0};
 
 inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .chunk_row_stride = 1,
@@ -139,7 +142,8 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .target_partition_spans = 256,
                                               .max_deal_bits = 10,
                                               .deal_team_size = 1,
-                                              .deal_rows_per_thread = 8192};
+                                              .deal_rows_per_thread = 8192,
+                                              .max_lone_deal_bits = 14};
 
 template <class Exec>
 inline constexpr GroupTuning group_tuning = is_cpu<Exec> ? cpu_group_tuning : gpu_group_tuning;

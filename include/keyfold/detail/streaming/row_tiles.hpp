@@ -20,6 +20,7 @@ struct RowTile {
   int to_prefetch; ///< so many rows are to ask for the record of the row `rows_ahead` later
   int line_block;  ///< which of `line_blocks` equal parts of the lines to take
   int line_blocks;
+  std::int64_t wanted_bytes = table.stride; ///< of each record that is asked for
 
   std::int64_t row(int i) const { return rows != nullptr ? rows[i] : first_row + i; }
 };
@@ -50,7 +51,7 @@ void fold_tile_of_line(const Pass& pass, const RowTile tile, std::int64_t line) 
     for (int later = i; later < i + held && i + held <= tile.to_prefetch; ++later) {
       const std::uint64_t first_byte = tile.slots[later + rows_ahead] * tile.table.stride;
       prefetch(tile.table.data, first_byte);
-      prefetch(tile.table.data, first_byte + tile.table.stride - 1);
+      prefetch(tile.table.data, first_byte + tile.wanted_bytes - 1);
     }
     Label slots[held];
     for (int k = 0; k < held; ++k)
