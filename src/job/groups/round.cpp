@@ -32,9 +32,9 @@ Round::Round(const Context& context, KeyReader& keys, std::vector<Slab> slabs,
   Meter& meter = context.meter;
   meter.agree(Phase::group, [&] { reduce_rows(); });
   if (context.comm.size() > 1) {
-    meter.agree(Phase::merge, [&] { store_.merge_down(batches_, 1); });
-    const transport::Splitters owners = choose_owners(context, store_, batches_.front(), dense_);
-    batches_ = deal(context, store_, batches_.front(), owners);
+    prepare_deal(context, store_, batches_);
+    const transport::Splitters owners = choose_owners(context, store_, batches_, dense_);
+    batches_ = deal(context, store_, batches_, owners);
     for (const Slab& slab : slabs_)
       if (slab.piles)
         slab.piles->deal(context, owners);
