@@ -4,6 +4,7 @@
 #include "hdf5/detail/meaning/conventions.hpp"
 #include "hdf5/detail/reader.hpp"
 #include "hdf5/detail/storage/filters.hpp"
+#include "hdf5/lookup.hpp"
 
 #include <algorithm>
 #include <array>
@@ -52,7 +53,9 @@ std::string notes_text(const Reader& reader) {
 
 class Lister {
 public:
-  explicit Lister(const std::string& file) : file_(file) { add_group(locate(file_, "/")); }
+  explicit Lister(const std::string& file) : name_(file), file_(file) {
+    add_group(locate(file_, "/"));
+  }
 
   std::vector<Entry> entries;
 
@@ -108,12 +111,22 @@ private:
       if (!kind.empty()) {
         entries.push_back({path, "", "", kind, notes});
         attempt(path, [&] { describe_last(); });
+      } else if (sparse_major_axis(at) >= 0) {
+        add_sparse_matrix(at, notes);
       } else if (link) {
         entries.push_back({.path = path, .type = "group", .notes = notes});
       }
       if (!link)
         add_group(at);
     }
+  }
+
+  void add_sparse_matrix(const Location& group, const std::string& notes) {
+    const SparseFormat format = look_up_sparse_format(name_, group.path).value();
+    const Dataset values(locate(file_, group.path + "/data"));
+    entries.push_back({group.path, to_string(Shape{format.shape[0], format.shape[1]}),
+                       element_text(Field(values.type, {}, group.path).element()),
+                       format.major_axis == 0 ? "sparse CSR" : "sparse CSC", notes});
   }
 
   // Completes the last entry, which has that type, and adds one for each of its members.
@@ -148,6 +161,7 @@ private:
         add_word(entry.notes, caveat.text, "; ");
   }
 
+  std::string name_;
   File file_;
   DimensionCatalog catalog_;
   std::set<std::string> groups_;

@@ -1,4 +1,7 @@
 """A sparse matrix gives what the same matrix gives when it is stored dense."""
+import itertools
+import json
+
 import h5py
 import numpy as np
 
@@ -64,6 +67,49 @@ class Sparse(CommandTest):
     def test_gives_the_results_of_the_dense_matrix(self):
         for number in range(20 * ROUNDS):
             self.check(np.random.default_rng([SEED, 17, number]), RANKS[number % len(RANKS)])
+
+    def test_results_that_take_many_blocks(self):
+        random = np.random.default_rng(SEED)
+        shape = 3000, 700
+        dense = np.where(random.random(shape) < 0.6, random.integers(-9, 9, shape), 0).astype("i2")
+        keys = [random.integers(-1, extent // 2, extent) for extent in shape]
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            store(file, "csr", dense, "csr")
+            store(file, "csc", dense, "csc")
+            file["dense"], file["k0"], file["k1"] = dense, *keys
+        for number, (axis, form) in enumerate(itertools.product([0, 1], ["csr", "csc"])):
+            flags = f"--by k{axis} --drop-key=-1 --axis {axis} --op sum,min,top2 --force"
+            self.succeed(f"reduce in.h5 --values x=/dense {flags} -o b.h5")
+            self.succeed(f"reduce in.h5 --values x=/{form} {flags} --memory 4M -o a.h5",
+                         RANKS[number % len(RANKS)])
+            np.testing.assert_equal(self.read("a.h5"), self.read("b.h5"))
+
+    def test_memory_does_not_grow_with_the_results_of_one_line(self):
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            store(file, "csr", np.ones((20_000, 1)), "csr")
+            store(file, "csc", np.ones((20_000, 1)), "csc")
+            file["k"] = np.arange(20_000)
+
+        def peak(form, op):
+            self.succeed(f"reduce in.h5 --values x=/{form} --by k --op {op} --memory 8M --force "
+                         "--timings t.json -o a.h5")
+            return json.loads((self.folder / "t.json").read_text())["peak_memory_bytes"]
+
+        for form in ("csr", "csc"):  # whose states take 160 MB in all
+            self.assertLess(peak(form, "top500") - peak(form, "max"), 80 << 20)
+            self.assertEqual(self.read("a.h5")["max/x"].sum(), 20_000)
+
+    def test_inspect_lists_the_matrix(self):
+        with h5py.File(self.folder / "in.h5", "w") as file:
+            store(file, "X", np.ones((4, 3), "f4"), "csc")
+        self.assertRegex(self.succeed("inspect in.h5").stdout, r"/X +\(4, 3\) +float32 +sparse CSC")
+
+    def test_part_files_are_all_sparse_or_none(self):
+        with h5py.File(self.folder / "a.h5", "w") as file:
+            store(file, "X", np.ones((4, 3)), "csr")
+        self.write("b.h5", X=np.ones((4, 3)))
+        for files in ("a.h5 b.h5", "b.h5 a.h5"):
+            self.refuse(f"reduce {files} --values X -o out.h5", 1, ["sparse", "part"])
 
     def test_part_files_are_joined(self):
         dense = np.arange(24.0).reshape(6, 4) % 5

@@ -42,7 +42,7 @@ Reader::Reader(const File& file, const std::string& path, bool raw, Describe des
     const std::vector<std::string> children = children_of(location.object);
     if (sparse_major_axis(location) >= 0)
       fail("it is a sparse matrix, which can only be --values by itself, and no part of an "
-           "expression");
+           "expression, and must be sparse in all part files");
     fail("it is a group, not a dataset; it ", children.empty() ? "is empty" : "has ",
          list_some(children));
   }

@@ -68,13 +68,13 @@ void check_operators(const Options& options) {
     require(*options.ddof >= 0, "--ddof is negative: ", *options.ddof);
     // It cancels in a correlation.
     require(options.has_op(runtime::takes_ddof) || options.has_op(runtime::takes_pairs),
-            "--ddof needs --op var or std, or cov");
+            "--ddof needs --op var, std or cov");
     require(*options.ddof == 0 || !options.weights,
-            "--ddof is for var and std without --weights, and so for cov");
+            "--ddof is for var, std and cov without --weights");
   }
   require(!options.weights || !options.values.empty(), "--weights needs --values");
   require(!options.weights || options.has_op(runtime::takes_weights),
-          "--weights needs --op sum, mean, var or std, or cov");
+          "--weights needs --op sum, mean, var, std or cov");
   require(options.partners || !options.has_op(runtime::takes_pairs),
           "cov and corr need their second operand, from --with");
   require(!options.partners || options.has_op(runtime::takes_pairs),

@@ -38,7 +38,10 @@ public:
       check_keys_agree();
     for (Operand& values : problem_.values) {
       if (values.source.element().scalar == hdf5::Scalar::string)
-        throw Error(values.source.label() + " holds strings, which can be keys but not values");
+        throw Error(values.source.label() + " holds strings, which can be keys but not values" +
+                    (options_.has_op([](runtime::Op op) { return op == runtime::Op::nunique; })
+                         ? "; one more --by lists the distinct ones"
+                         : ""));
       check_operators(values);
       if (as_sparse(values.source) != nullptr)
         check_sparse(values);

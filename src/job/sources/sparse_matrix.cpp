@@ -60,7 +60,10 @@ std::vector<SparseFormat> find_sparse_parts(const std::vector<std::string>& file
   if (is_sparse[0] == 0)
     return {};
   return examine_parts<SparseFormat>(comm, files.size(), [&](std::size_t file) {
-    return std::vector{hdf5::look_up_sparse_format(files[file], path).value_or(SparseFormat{})};
+    const auto found = hdf5::look_up_sparse_format(files[file], path);
+    if (found && found->major_axis < 0)
+      throw Error(files[file] + ":" + path + " is no sparse matrix, but in another part it is");
+    return std::vector{found.value_or(SparseFormat{})};
   });
 }
 

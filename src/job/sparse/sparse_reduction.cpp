@@ -1,9 +1,10 @@
-// Every rank learns the group of each row, and holds a table with a state for each result of a slab
-// of lines. It folds the stored entries into that, and then gives each result its zeros.
+// Every rank learns the group of each row, and holds a table with a state for each result of a
+// block of groups and lines. It folds the stored entries into that, and then gives each result its
+// zeros.
 //
-// If the lines are the compressed axis, each has its entries to itself, and the ranks take slabs of
-// their own. Otherwise they split the entries, and each then joins and writes a share of all
-// tables.
+// If the lines are the compressed axis, each has its entries to itself, and the ranks take blocks
+// of their own. Otherwise they split the entries, and each then joins and writes a share of all
+// tables. A block then has all lines if it can, so that only the rows of its groups need be read.
 
 #include "job/sparse/sparse_reduction.hpp"
 
@@ -25,6 +26,14 @@ operators_of(const std::vector<OperatorOutput>& outputs) {
 }
 
 Range overlap(Range a, Range b) { return {larger(a.begin, b.begin), std::min(a.end, b.end)}; }
+
+/// The results that the table holds at once.
+struct Block {
+  Range groups;
+  Range lines;
+
+  std::int64_t size() const { return groups.size() * lines.size(); }
+};
 
 class SparseReduction : public Procedure {
 public:
@@ -58,30 +67,31 @@ public:
     std::int64_t result_bytes = 0;
     for (std::size_t field = 0; field < table.fields(); ++field)
       result_bytes += static_cast<std::int64_t>(table.field_bytes(field));
+    // Less than a megabyte would save nothing beside the fixed overhead, and cost many passes.
     const std::int64_t most_results =
-        std::min(context_.options.memory / 6 / result_bytes, runtime::SparseTable::most_results);
+        std::clamp<std::int64_t>(larger(context_.options.memory / 6, 1 << 20) / result_bytes, 1,
+                                 runtime::SparseTable::most_results);
 
     if (line_axis_ == matrix_.major_axis()) {
+      const std::int64_t height = std::min(groups, most_results);
       const std::int64_t width =
-          larger(1, std::min(most_results, 4 * context_.window_size.best) / groups);
+          larger(1, std::min(most_results, 4 * context_.window_size.best) / height);
       context_.output.step([&] {
-        const Range mine = split(lines, comm.rank(), comm.size());
-        for (Range slab{mine.begin, mine.begin}; slab.end < mine.end;) {
-          slab = {slab.end, std::min(mine.end, slab.end + width)};
-          fold(reader, slab, slab, table);
-          write(slab, {0, slab.size() * groups}, table);
-        }
+        each_block(split(lines, comm.rank(), comm.size()), height, width, [&](const Block& block) {
+          fold(reader, block.lines, block, table);
+          write(block, {0, block.size()}, table);
+        });
       });
       return;
     }
     const Range mine = split(matrix_.shape()[matrix_.major_axis()], comm.rank(), comm.size());
-    for (Range slab; slab.end < lines;) {
-      slab = {slab.end, std::min(lines, slab.end + larger(1, most_results / groups))};
-      context_.meter.agree(Phase::compute, [&] { fold(reader, mine, slab, table); });
-      join_ranks(slab.size() * groups, table);
+    const std::int64_t width = std::clamp<std::int64_t>(lines, 1, most_results);
+    each_block({0, lines}, most_results / width, width, [&](const Block& block) {
+      context_.meter.agree(Phase::compute, [&] { fold(reader, mine, block, table); });
+      join_ranks(block.size(), table);
       context_.output.step(
-          [&] { write(slab, split(slab.size() * groups, comm.rank(), comm.size()), table); });
-    }
+          [&] { write(block, split(block.size(), comm.rank(), comm.size()), table); });
+    });
   }
 
 private:
@@ -125,30 +135,65 @@ private:
     }
   }
 
-  /// Results are numbered as they lie in the slab's box of the output.
-  runtime::SparseAxis axis_of(int axis, const SparseMatrix::Part& part, Range slab) const {
-    const std::int64_t first = part.box.start[axis];
+  void each_block(Range lines, std::int64_t height, std::int64_t width,
+                  const std::function<void(const Block&)>& visit) const {
     const std::int64_t groups = groups_.value_or(1);
-    if (axis == line_axis_)
-      return {nullptr, slab.begin - first, slab.size(), axis == 0 ? groups : 1};
-    if (group_of_ == nullptr)
-      return {nullptr, 0, part.box.count[axis], 0};
-    return {group_of_ + first, 0, groups, group_step(slab)};
+    for (std::int64_t line = lines.begin; line < lines.end; line += width)
+      for (std::int64_t group = 0; group < groups; group += height)
+        visit(
+            {{group, std::min(groups, group + height)}, {line, std::min(lines.end, line + width)}});
   }
 
-  std::int64_t group_step(Range slab) const { return line_axis_ == 1 ? slab.size() : 1; }
+  /// Results are numbered as they lie in the block's box of the output.
+  runtime::SparseAxis axis_of(int axis, const SparseMatrix::Part& part, const Block& block) const {
+    const std::int64_t first = part.box.start[axis];
+    if (axis == line_axis_)
+      return {nullptr, block.lines.begin - first, block.lines.size(),
+              axis == 0 ? block.groups.size() : 1};
+    if (group_of_ == nullptr)
+      return {nullptr, 0, part.box.count[axis], 0};
+    return {group_of_ + first, block.groups.begin, block.groups.size(), group_step(block)};
+  }
 
-  void fold(EntryReader& reader, Range major_lines, Range slab, runtime::SparseTable& table) const {
+  std::int64_t group_step(const Block& block) const {
+    return line_axis_ == 1 ? block.lines.size() : 1;
+  }
+
+  /// The first stretch of these major lines that is worth reading for a block. If they are rows, it
+  /// begins and ends with rows of the block's groups, and has no gap of more than `most_gap`
+  /// others.
+  Range next_stretch(Range lines, const Block& block, std::int64_t most_gap) const {
+    if (line_axis_ == matrix_.major_axis() || labels_.empty())
+      return lines;
+    const auto is_wanted = [&](std::int64_t row) {
+      return block.groups.begin <= labels_[row] && labels_[row] < block.groups.end;
+    };
+    while (lines.begin < lines.end && !is_wanted(lines.begin))
+      ++lines.begin;
+    std::int64_t end = lines.begin;
+    for (std::int64_t row = end; row < lines.end && row - end <= most_gap; ++row)
+      end = is_wanted(row) ? row + 1 : end;
+    return {lines.begin, end};
+  }
+
+  void fold(EntryReader& reader, Range major_lines, const Block& block,
+            runtime::SparseTable& table) const {
+    constexpr std::int64_t entries_worth_a_read = 4096;
     const int major = matrix_.major_axis();
-    table.begin(slab.size() * groups_.value_or(1));
+    table.begin(block.size());
     for (const SparseMatrix::Part& part : matrix_.parts()) {
       const std::int64_t first = part.box.start[major];
-      reader.read(
-          part,
-          overlap({major_lines.begin - first, major_lines.end - first}, {0, part.box.count[major]}),
-          [&](const runtime::SparseEntries& entries) {
-            table.add(entries, axis_of(major, part, slab), axis_of(1 - major, part, slab));
-          });
+      const std::int64_t count = part.box.count[major];
+      const std::int64_t most_gap = entries_worth_a_read / (1 + part.entries.size() / count);
+      for (Range left = overlap(major_lines, {first, first + count}); left.begin < left.end;) {
+        const Range stretch = next_stretch(left, block, most_gap);
+        reader.read(part, {stretch.begin - first, stretch.end - first},
+                    [&](const runtime::SparseEntries& entries) {
+                      table.add(entries, axis_of(major, part, block),
+                                axis_of(1 - major, part, block));
+                    });
+        left.begin = stretch.end;
+      }
     }
   }
 
@@ -179,18 +224,19 @@ private:
     }
   }
 
-  /// For the slab's results that the table begins with.
-  void write(Range slab, Range results, runtime::SparseTable& table) {
+  /// For the block's results that the table begins with.
+  void write(const Block& block, Range results, runtime::SparseTable& table) {
     table.add_zeros(results.begin, results.size(),
-                    reinterpret_cast<const std::int64_t*>(group_rows_.reserve(0)),
-                    groups_.value_or(1), group_step(slab));
+                    reinterpret_cast<const std::int64_t*>(group_rows_.reserve(0)) +
+                        block.groups.begin,
+                    block.groups.size(), group_step(block));
     Box lines = whole(matrix_.shape());
     if (line_axis_ != no_axis) {
-      lines.start[line_axis_] = slab.begin;
-      lines.count[line_axis_] = slab.size();
+      lines.start[line_axis_] = block.lines.begin;
+      lines.count[line_axis_] = block.lines.size();
     }
     const Box all =
-        values_.layout.results(lines, groups_ ? std::optional(Range{0, *groups_}) : std::nullopt);
+        values_.layout.results(lines, groups_ ? std::optional(block.groups) : std::nullopt);
     const Layout flat = one_line(all.count.empty() ? Shape{1} : all.count);
     for (Range some{results.begin, results.begin}; some.end < results.end;) {
       some = {some.end, some.end + flat.fit(some.end, std::min(context_.window_size.best,

@@ -93,7 +93,7 @@ auto prepare_quantiles(const Input<Exec, Values>& input, std::int64_t groups, co
   constexpr int last = view_rank<Output> - 1;
   require_fractions(input.call, fractions);
   require(out.extent(last) == fractions.size(), input.call, ": the last axis of out has ",
-          out.extent(last), " items, but there are ", fractions.size(), " fractions");
+          out.extent(last), " items, but fractions has ", fractions.size());
   Layout leading{.extents = {last}};
   for (int axis = 0; axis < last; ++axis) {
     leading.extents.sizes[axis] = out.extent(axis);
