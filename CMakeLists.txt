@@ -11,6 +11,8 @@ cmake_dependent_option(KEYFOLD_ENABLE_FORTRAN "Build keyfold::fortran, if there 
                        KEYFOLD_ENABLE_C OFF)
 cmake_dependent_option(KEYFOLD_BUILD_COMMAND "Build the keyfold command" ${PROJECT_IS_TOP_LEVEL}
                        "KEYFOLD_ENABLE_MPI;KEYFOLD_ENABLE_HDF5" OFF)
+cmake_dependent_option(KEYFOLD_ENABLE_PYTHON "Build the Python package, if there is pybind11" ON
+                       KEYFOLD_BUILD_COMMAND OFF)
 option(KEYFOLD_BUILD_BENCHMARK "Build keyfold-bench" ${PROJECT_IS_TOP_LEVEL})
 option(KEYFOLD_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KEYFOLD_INSTALL "Install what is built" ${PROJECT_IS_TOP_LEVEL})
@@ -41,7 +43,7 @@ add_library(keyfold INTERFACE)
 target_link_libraries(keyfold INTERFACE keyfold_headers Kokkos::kokkos)
 keyfold_part(keyfold keyfold DETAIL keyfold_headers)
 
-# These two look for what they need here, where the tests and the examples see it too.
+# These three look for what they need here, where the tests and the examples see it too.
 if(KEYFOLD_ENABLE_SPARSE)
   keyfold_find_kokkos_kernels()
   if(NOT TARGET Kokkos::kokkoskernels)
@@ -57,6 +59,9 @@ if(KEYFOLD_ENABLE_FORTRAN)
     message(STATUS "keyfold::fortran is left out: no Fortran compiler was found")
     unset(CMAKE_Fortran_COMPILER CACHE) # so as to look again next time
   endif()
+endif()
+if(KEYFOLD_ENABLE_PYTHON)
+  include(cmake/KeyfoldPython.cmake)
 endif()
 
 add_subdirectory(src)

@@ -22,8 +22,11 @@ if(KEYFOLD_ENABLE_C OR KEYFOLD_BUILD_COMMAND)
   add_subdirectory(runtime)
 endif()
 
-if(KEYFOLD_ENABLE_C)
+if(KEYFOLD_ENABLE_C OR keyfold_has_python)
   add_subdirectory(runtime/plans)
+endif()
+
+if(KEYFOLD_ENABLE_C)
   add_subdirectory(c)
 endif()
 
@@ -33,4 +36,9 @@ endif()
 
 if(KEYFOLD_BUILD_COMMAND)
   add_subdirectory(job)
+  add_subdirectory(words)
+endif()
+
+if(keyfold_has_python)
+  add_subdirectory(python)
 endif()

@@ -1,8 +1,6 @@
-find_package(CLI11 REQUIRED)
-
-add_executable(keyfold_command arguments.cpp console.cpp main.cpp print_table.cpp session.cpp)
+add_executable(keyfold_command console.cpp main.cpp print_table.cpp session.cpp)
 target_compile_definitions(keyfold_command PRIVATE KEYFOLD_VERSION="${PROJECT_VERSION}")
 keyfold_own_target(keyfold_command)
-target_link_libraries(keyfold_command PRIVATE keyfold_job CLI11::CLI11)
+target_link_libraries(keyfold_command PRIVATE keyfold_words)
 set_target_properties(keyfold_command PROPERTIES
                       OUTPUT_NAME keyfold RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/apps)

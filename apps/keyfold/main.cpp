@@ -1,8 +1,8 @@
-#include "arguments.hpp"
 #include "console.hpp"
 #include "hdf5/inspect.hpp"
 #include "print_table.hpp"
 #include "session.hpp"
+#include "words/arguments.hpp"
 
 #include <keyfold/error.hpp>
 
@@ -97,7 +97,7 @@ int run(const std::vector<std::string>& words) {
   try {
     std::optional<Call> call;
     job::transport::require_same(session.comm(), "the command lines differ", shared_words(words),
-                                 [&] { call = parse_arguments(words); });
+                                 [&] { call = parse_arguments(words, versions()); });
     if (call->quiet)
       console.be_quiet();
     std::visit(Command(session, console), call->task);

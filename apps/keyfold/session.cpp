@@ -2,6 +2,7 @@
 
 #include "hdf5/library.hpp"
 #include "runtime/device.hpp"
+#include "words/launch.hpp"
 
 #include <keyfold/error.hpp>
 
@@ -17,20 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using mpi::detail::check;
-
-bool any_is_set(std::initializer_list<const char*> variables) {
-  return std::any_of(variables.begin(), variables.end(),
-                     [](const char* name) { return std::getenv(name) != nullptr; });
-}
-
-// Alone, Open MPI would start a daemon, look for ssh and probe every network: ten times as slow.
-void prepare_to_run_alone() {
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  setenv("OMPI_MCA_pml", "ob1", 0);
-  setenv("OMPI_MCA_btl", "self", 0);
-  // Lone processes would all have one temporary folder, and remove it under each other.
-  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-}
 
 // 1 for each core that this process may use, and 0 for the others.
 std::vector<int> usable_cores() {
@@ -50,10 +37,7 @@ std::vector<int> usable_cores() {
 
 Session::Session() {
   hdf5::set_up_process();
-  if (!any_is_set({"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "SLURM_STEP_ID"}))
-    prepare_to_run_alone();
-  int provided = 0;
-  check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
+  start_mpi(MPI_THREAD_FUNNELED);
   comm_.emplace(MPI_COMM_WORLD);
 }
 

@@ -98,7 +98,8 @@ class Commands(unittest.TestCase):
                             count += 1
                             with self.subTest(f"{page.name}:{block.line}: {line}"):
                                 self.check(start[1], line[start.end():], shown, folder)
-                if script := "".join(block.text for block in blocks_of(page, None, ["python"])):
+                script = "".join(block.text for block in blocks_of(page, None, ["python"]))
+                if script and "import keyfold" not in script:  # tests/python runs those
                     subprocess.run([sys.executable, "-c", script], check=True, cwd=folder,
                                    env={**os.environ, "MPLBACKEND": "agg"})
         self.assertGreater(count, 0)

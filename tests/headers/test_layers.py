@@ -17,7 +17,9 @@ LAYERS = {
     "c": (r"src/c/", ["base", "mpi", "runtime", "c header"]),
     "runtime": (r"src/runtime/", ["base", "verbs", "mpi"]),
     "job": (r"src/job/", ["base", "mpi", "files", "writers", "runtime"]),
-    "command": (r"apps/keyfold/", ["base", "mpi", "files", "runtime", "job"]),
+    "words": (r"src/words/", ["base", "job"]),
+    "python": (r"src/python/", ["base", "mpi", "runtime", "job", "words"]),
+    "command": (r"apps/keyfold/", ["base", "mpi", "files", "runtime", "job", "words"]),
     "programs": (r"apps/", ["base", "verbs", "mpi", "views", "sparse", "c header"]),
 }
 
@@ -51,7 +53,7 @@ JOB_TOPICS = [["base"], ["report"], ["terms"], ["sources"], ["input"], ["output"
 
 # Which sources must do without which library, however indirectly.
 WITHOUT = {
-    r"^Kokkos": r"src/(hdf5|job|mpi|views|writers)/|apps/keyfold/",
+    r"^Kokkos": r"src/(hdf5|job|mpi|python|views|words|writers)/|apps/keyfold/",
     r"^mpi\.h$": r"include/keyfold/(?!mpi|hdf5)|src/(hdf5|runtime(?!/plans))/",
     r"^hdf5\.h$": r"(?!src/hdf5/)",
     r"^KokkosSparse": r"include/keyfold/(?!sparse)|src/",

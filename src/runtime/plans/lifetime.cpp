@@ -29,4 +29,12 @@ bool kokkos_has_ended() {
 #endif
 }
 
+int device_number() {
+#if KOKKOS_VERSION >= 40100
+  return Kokkos::device_id();
+#else
+  return -1;
+#endif
+}
+
 } // namespace keyfold::runtime

@@ -16,4 +16,7 @@ void end_kokkos();
 /// Before Kokkos 3.7, it can tell only after `start_kokkos`.
 bool kokkos_has_ended();
 
+/// Of the GPU that it runs on; -1 if there is none, and before Kokkos 4.1.
+int device_number();
+
 } // namespace keyfold::runtime

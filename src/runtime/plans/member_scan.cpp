@@ -30,6 +30,10 @@ struct MoveRows {
   }
 };
 
+struct TwoWords {
+  std::uint64_t words[2];
+};
+
 struct ListGroupsInOrder {
   detail::Labels labels;
   const std::int64_t* order;
@@ -55,14 +59,15 @@ void move_rows(const Array& array, const Array& packed, const detail::Order& ord
 /// Items are only moved, so their size is all that matters.
 template <class Visit>
 void with_bits_of(Scalar type, const Visit& visit) {
-  detail::require(!is_complex(type), "keyfold::scan: groups take real numbers");
   if (size_of(type) == 1)
     return visit(std::uint8_t{});
   if (size_of(type) == 2)
     return visit(std::uint16_t{});
   if (size_of(type) == 4)
     return visit(std::uint32_t{});
-  visit(std::uint64_t{});
+  if (size_of(type) == 8)
+    return visit(std::uint64_t{});
+  visit(TwoWords{});
 }
 
 Array gather_rows(const Array& array, const detail::Order& order, DeviceBuffer& room) {

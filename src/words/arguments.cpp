@@ -1,7 +1,6 @@
-#include "arguments.hpp"
+#include "words/arguments.hpp"
 
 #include "job/base/numbers.hpp"
-#include "session.hpp"
 
 #include <keyfold/error.hpp>
 
@@ -368,7 +367,7 @@ void refuse_extras(const CLI::App& app) {
 
 } // namespace
 
-Call parse_arguments(const Words& words) {
+Call parse_arguments(const Words& words, const std::string& versions) {
   Call call;
   Job task;
   job::Options& options = task.options;
@@ -379,7 +378,7 @@ Call parse_arguments(const Words& words) {
 
   CLI::App app("Keyed reductions and scans of HDF5 files, with or without mpirun.", "keyfold");
   app.allow_extras()->require_subcommand(0, 1);
-  app.set_version_flag("--version", versions(), "Print the versions of all parts and exit");
+  app.set_version_flag("--version", versions, "Print the versions of all parts and exit");
   auto* reduce = app.add_subcommand("reduce", "One result for each group of rows");
   auto* scan = app.add_subcommand("scan", "A running result for each row");
   auto* list = app.add_subcommand("inspect", "List datasets, shapes, types, chunks and filters");

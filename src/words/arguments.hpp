@@ -1,4 +1,5 @@
 #pragma once
+// The command's words, which Python's keywords for files become too.
 
 #include "job/generate.hpp"
 
@@ -31,7 +32,7 @@ struct Call {
   bool quiet = false;
 };
 
-/// `words` leave out the program's name. Throws InvalidArgument.
-Call parse_arguments(const std::vector<std::string>& words);
+/// `words` leave out the program's name, and `versions` answers --version. Throws InvalidArgument.
+Call parse_arguments(const std::vector<std::string>& words, const std::string& versions = {});
 
 } // namespace keyfold::command

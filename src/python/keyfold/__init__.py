@@ -1,0 +1,20 @@
+"""Keyed reductions and scans of numpy, CuPy and torch arrays, and of HDF5 files.
+
+A grouping says which rows belong together, and an operator how to combine them. Operators and
+keywords are named as in the keyfold command.
+"""
+import atexit
+
+from . import _engine
+from ._aggregate import aggregate
+from ._engine import Error, InvalidArgument, Overflow, back_end
+from ._files import reduce_files, scan_files
+from ._plans import Plan, find_groups, find_runs, make_segments
+from ._verbs import group_by, reduce_by_key, reduce_many, scan_by_key, scan_many, scatter_reduce
+
+__all__ = ["Error", "InvalidArgument", "Overflow", "Plan", "aggregate", "back_end", "find_groups",
+           "find_runs", "group_by", "make_segments", "reduce_by_key", "reduce_files", "reduce_many",
+           "scan_by_key", "scan_files", "scan_many", "scatter_reduce"]
+__version__: str = _engine.version
+
+atexit.register(_engine.shut_down)

@@ -1,0 +1,122 @@
+"""Arrays of numpy, CuPy and torch, in the forms that the engine borrows."""
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # of any of those three libraries
+
+
+class Library:
+    """The few steps on arrays that are not the engine's, for numpy and CuPy."""
+
+    def __init__(self, module: Any) -> None:
+        self.module = module
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self.module.empty(shape, dtype)
+
+    def arange(self, first: int, end: int) -> Array:
+        return self.module.arange(first, end, dtype="int64")
+
+    def dtype(self, array: Array) -> "np.dtype[Any]":
+        dtype: np.dtype[Any] = array.dtype
+        return dtype
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        return array.astype(dtype, copy=False)
+
+    def reinterpret(self, array: Array, dtype: str) -> Array:
+        return array.view(dtype)
+
+    def packed(self, array: Array) -> Array:
+        return self.module.ascontiguousarray(array)
+
+    def ascending(self, array: Array) -> Array:
+        """With no negative stride."""
+        return array if min(array.strides, default=0) >= 0 else array.copy()
+
+
+class Torch(Library):
+    def __init__(self, module: Any, device: Any) -> None:
+        super().__init__(module)
+        self.device = device
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self.module.empty(shape, dtype=getattr(self.module, dtype), device=self.device)
+
+    def arange(self, first: int, end: int) -> Array:
+        return self.module.arange(first, end, device=self.device)
+
+    def dtype(self, array: Array) -> "np.dtype[Any]":
+        return np.dtype(str(array.dtype).removeprefix("torch."))
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        return array.to(getattr(self.module, dtype))
+
+    def reinterpret(self, array: Array, dtype: str) -> Array:
+        return array.view(getattr(self.module, dtype))
+
+    def packed(self, array: Array) -> Array:
+        return array.contiguous()
+
+    def ascending(self, array: Array) -> Array:
+        return array
+
+
+NUMPY = Library(np)
+
+
+def library_of(array: object) -> Library:
+    """Imports nothing: whoever has a tensor has imported torch."""
+    if type(array) is not np.ndarray:
+        if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+            return Torch(torch, array.device)
+        if (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
+            return Library(cupy)
+    return NUMPY
+
+
+def unmask(given: Any) -> tuple[Array, Array | None]:
+    """A numpy array of anything else, and which of its items are missing, if any can be."""
+    if isinstance(given, np.ma.MaskedArray):
+        return np.asarray(given.data), np.ma.getmaskarray(given)
+    dtype = getattr(given, "dtype", None)
+    if hasattr(dtype, "na_value") and (plain := getattr(dtype, "numpy_dtype", None)):  # pandas
+        return given.to_numpy(plain, na_value=plain.type()), np.asarray(given.isna())
+    return np.asarray(given), None
+
+
+def is_borrowable(array: Array) -> bool:
+    """Of a numpy array of numbers. Members of records may lie between whole items."""
+    flags = array.flags
+    return bool(array.dtype.isnative and flags.aligned and (
+        flags.c_contiguous or not any(stride % array.itemsize for stride in array.strides)))
+
+
+def numbers(name: str, given: Any) -> tuple[Library, Array, Array | None]:
+    """The library, the numbers and the mask. Only what the engine cannot borrow is copied."""
+    library = library_of(given)
+    if isinstance(library, Torch):
+        if given.requires_grad:
+            raise TypeError(f"{name} requires a gradient, which keyfold does not give; detach it")
+        if given.dtype == library.module.bfloat16:
+            raise TypeError(f"{name} holds bfloat16, which keyfold does not take")
+        return library, given.resolve_conj().resolve_neg(), None
+    if library is not NUMPY:
+        return library, given, None
+
+    array, mask = (given, None) if type(given) is np.ndarray else unmask(given)
+    if array.dtype.kind not in "biufc":
+        raise TypeError(f"{name} must hold numbers, but is of type {type(given).__name__} "
+                        f"with dtype {array.dtype}")
+    if not is_borrowable(array):
+        array = array.astype(array.dtype.newbyteorder("="), order="C")
+    return library, array, mask
+
+
+def checked_axis(axis: int, array: Array) -> int:
+    rank: int = array.ndim
+    if not -rank <= axis < rank:
+        raise ValueError(f"axis is {axis}, but values has {rank} axes")
+    return axis % rank

@@ -1,0 +1,123 @@
+"""The command's job, from files to a file, in this process."""
+import numbers
+import os
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from . import _engine
+from ._ranks import Comm, together
+
+FileName: TypeAlias = str | os.PathLike[str]
+
+JOINED_BY_COMMAS = {"op", "axis", "edges"}
+OF_A_KEY = ("bins", "edges")
+
+
+def flags_of(keyword: str, given: Any) -> Iterator[str]:
+    """True is a flag alone, a list repeats it, and a dict gives it NAME=VALUE for each item."""
+    flag = "--" + keyword.rstrip("_").replace("_", "-")
+    if given is None or isinstance(given, bool):
+        yield from [flag] if given else []
+    elif isinstance(given, Mapping):
+        for name, value in given.items():
+            yield from (word.replace("=", f"={name}=", 1) for word in flags_of(keyword, value))
+    elif isinstance(given, (str, os.PathLike, numbers.Number)):
+        yield f"{flag}={given}"
+    elif keyword == "bins":
+        yield f"{flag}={':'.join(map(str, given))}"
+    elif keyword in JOINED_BY_COMMAS:
+        yield f"{flag}={','.join(map(str, given))}"
+    else:
+        for value in given:
+            yield from flags_of(keyword, value)
+
+
+def words_of(verb: str, files: FileName | Sequence[FileName], keywords: dict[str, Any]) -> list[str]:
+    """Bins follow their key. Beside a list of keys they are a list too, with None for no bins."""
+    keywords = dict(keywords)
+    words = [verb]
+    if isinstance(by := keywords.get("by"), (list, tuple)):
+        del keywords["by"]
+        cuts = {name: keywords.pop(name, None) or [None] * len(by) for name in OF_A_KEY}
+        if any(isinstance(cut, str) or len(cut) != len(by) for cut in cuts.values()):
+            raise ValueError("beside a list of keys, bins and edges need an item for each, or None")
+        for index, key in enumerate(by):
+            words += flags_of("by", key)
+            words += (word for name, cut in cuts.items() for word in flags_of(name, cut[index]))
+    for keyword in sorted(keywords, key=lambda keyword: keyword in OF_A_KEY):
+        words += flags_of(keyword, keywords[keyword])
+    names = [files] if isinstance(files, (str, os.PathLike)) else files
+    return [*words, "--", *map(os.fspath, names)]
+
+
+class Progress:
+    """A line on standard error, for a job that takes more than a moment."""
+
+    def __init__(self, is_shown: bool) -> None:
+        self.start = time.monotonic() + 0.5 if is_shown else float("inf")
+        self.has_written = False
+
+    def __call__(self, done: float, expected: float) -> None:
+        if time.monotonic() >= self.start:
+            print(f"\rkeyfold: {done / expected:4.0%} of {expected / 2**20:,.0f} MiB", end="",
+                  file=sys.stderr, flush=True)
+            self.has_written = True
+
+    def clear(self) -> None:
+        if self.has_written:
+            print("\r" + " " * 40, end="\r", file=sys.stderr, flush=True)
+
+
+def run(verb: str, files: FileName | Sequence[FileName], comm: Comm, progress: bool | None,
+        keywords: dict[str, Any]) -> None:
+    if progress is None:
+        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+    line = Progress(progress and (comm is None or comm.rank == 0))
+    words = together(comm, words_of, verb, files, keywords)
+    try:
+        messages = _engine.run_job(words, None if comm is None else comm.py2f(), line)
+    finally:
+        line.clear()
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
+
+
+def reduce_files(files: FileName | Sequence[FileName], *, output: FileName | None = None,
+                 comm: Comm = None, progress: bool | None = None, **keywords: Any) -> Any:
+    """Runs `keyfold reduce`, and returns an xarray.Dataset; with `output`, it writes that instead.
+
+    Each keyword is a flag of the command, with `_` for `-` and `with_` for `--with`. True gives a
+    flag that has no value, a list repeats a flag, and a dict gives it NAME=VALUE for each item:
+
+        reduce_files("snap.h5", by="r=norm(/position)", bins=("log", 0.1, 100, 30),
+                     values={"T": "/temperature"}, op=["mean", "median"], where="T > 1e4")
+
+    With `comm` all its ranks share the work, and each gets the dataset. `progress` is by default
+    shown on a terminal and in a notebook.
+    """
+    if output is not None:
+        run("reduce", files, comm, progress, {**keywords, "output": output})
+        return None
+    import xarray
+
+    if "format" in keywords:
+        raise ValueError("format needs an output")
+    with tempfile.TemporaryDirectory() as folder:
+        # The first rank writes and reads it, so that the ranks need no folder in common.
+        path = Path(folder if comm is None else comm.bcast(folder), "results.nc")
+        run("reduce", files, comm, progress, {"spill_dir": folder, **keywords, "output": path,
+                                              "format": "netcdf", "one_writer": True})
+        is_first = comm is None or comm.rank == 0
+        dataset = together(comm, lambda: xarray.load_dataset(path) if is_first else None)
+    return dataset if comm is None else comm.bcast(dataset)
+
+
+def scan_files(files: FileName | Sequence[FileName], *, output: FileName, comm: Comm = None,
+               progress: bool | None = None, **keywords: Any) -> None:
+    """Runs `keyfold scan`, which writes `output`. The keywords are as for `reduce_files`."""
+    run("scan", files, comm, progress, {**keywords, "output": output})

@@ -1,0 +1,135 @@
+"""Turns a column of keys into int64 codes that sort as the keys do, and back."""
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._arrays import NUMPY, Array, Library, library_of, numbers, unmask
+from ._ranks import Comm, together
+
+SIGN = -2**63
+MISSING = -0x7FF9A5C3E1D2B498  # that of a quiet NaN, and unlikely to be an integer key
+
+
+class Column(NamedTuple):
+    library: Library
+    codes: Array
+    decode: Callable[[Array], Array]
+    encode: Callable[[Any], int | None]  # one key; None if no row can have it
+    may_be_missing: bool
+    is_its_own_code: bool = False
+
+
+def ordered(bits: Array) -> Array:
+    """Makes the bits of doubles sort as integers. It is its own inverse."""
+    return bits ^ ((bits >> 63) & ~SIGN)
+
+
+def with_missing(library: Library, codes: Array, is_missing: Array) -> Array:
+    if ((codes == MISSING) & ~is_missing).any():
+        raise ValueError(f"keys that can be missing must not hold the bits of {MISSING}")
+    return library.module.where(is_missing, MISSING, codes)
+
+
+def of_numbers(given: Any) -> Column:
+    library, keys, mask = numbers("keys", given)
+    dtype = library.dtype(keys)
+    if dtype.kind == "c":
+        raise TypeError("keys cannot be complex")
+    if dtype.kind == "f":
+        # Adding 0 makes -0 the same as 0.
+        codes = ordered(library.reinterpret(library.convert(keys, "float64") + 0.0, "int64"))
+        codes = library.module.where(keys != keys if mask is None else mask | (keys != keys),
+                                     MISSING, codes)
+        return Column(library, codes, lambda codes: library.convert(
+            library.reinterpret(ordered(codes), "float64"), dtype.name),
+            lambda key: int(ordered((np.float64(dtype.type(key)) + 0.0).view(np.int64))), True)
+
+    flips = dtype.kind == "u" and dtype.itemsize == 8
+    codes = library.reinterpret(keys, "int64") ^ SIGN if flips else library.convert(keys, "int64")
+
+    def decode(codes: Array) -> Array:
+        keys = (library.reinterpret(codes ^ SIGN, "uint64") if flips
+                else codes if dtype.itemsize == 8 else library.convert(codes, dtype.name))
+        return keys if mask is None else np.ma.array(keys, mask=codes == MISSING)
+
+    def encode(key: Any) -> int | None:
+        code = int(key) + (SIGN if flips else 0)
+        return code if key == int(key) and SIGN <= code < -SIGN else None
+
+    return Column(library, codes if mask is None else with_missing(library, codes, mask), decode,
+                  encode, mask is not None, not flips)
+
+
+def of_times(times: Array, mask: Array | None) -> Column:
+    dtype = times.dtype.newbyteorder("=")
+    is_missing = np.isnat(times) if mask is None else mask | np.isnat(times)
+
+    def encode(key: Any) -> int | None:
+        time = np.array(key, dtype.kind + "8")
+        return int(time.astype(dtype).view(np.int64)) if time.astype(dtype) == time else None
+
+    return Column(NUMPY, with_missing(NUMPY, times.astype(dtype).view(np.int64), is_missing),
+                  lambda codes: np.where(codes == MISSING, SIGN, codes).view(dtype), encode, True)
+
+
+def of_names(codes: Array, names: list[Any], decode: Callable[[Array], Array]) -> Column:
+    """`codes` are places in `names`, or -1. So are those that `decode` is given."""
+    return Column(NUMPY, np.where(codes < 0, np.int64(MISSING), codes.astype(np.int64)),
+                  lambda codes: decode(np.maximum(codes, -1)),
+                  lambda key: names.index(key) if key in names else None, True)
+
+
+def of_categorical(given: Any, comm: Comm) -> Column:
+    """In the order of the categories."""
+    pandas = sys.modules["pandas"]
+    keys = pandas.Categorical(given)
+    names = list(keys.categories)
+    if comm is not None and any(other != names for other in comm.allgather(names)):
+        raise ValueError("the ranks' keys have different categories")
+    return of_names(keys.codes, names,
+                    lambda codes: pandas.Categorical.from_codes(codes, dtype=keys.dtype))
+
+
+def distinct_texts(texts: Array, mask: Array | None) -> tuple[Array, Array]:
+    """The distinct strings in ascending order, and the place of each row's, or -1."""
+    is_missing = np.zeros(texts.shape, bool) if mask is None else mask
+    if texts.dtype.kind not in "SU":
+        texts = texts.astype(object)
+        is_text = np.array([isinstance(text, (str, bytes)) for text in texts.flat], bool)
+        is_text = is_text.reshape(texts.shape)
+        for other in texts[~is_text & ~is_missing]:
+            if other is not None and str(other) not in ("nan", "<NA>"):
+                raise TypeError(f"keys of dtype object must be strings, but one is {other!r}")
+        is_missing = is_missing | ~is_text
+    codes = np.full(texts.shape, -1)
+    names, codes[~is_missing] = np.unique(texts[~is_missing], return_inverse=True)
+    return names, codes
+
+
+def of_texts(texts: Array, mask: Array | None, comm: Comm) -> Column:
+    names, codes = together(comm, distinct_texts, texts, mask)
+    if comm is not None:
+        own, names = names, np.unique(np.concatenate(comm.allgather(names)))
+        codes = np.append(np.searchsorted(names, own), -1)[codes]
+
+    def decode(codes: Array) -> Array:
+        return names[codes] if (codes >= 0).all() else np.append(names.astype(object), [None])[codes]
+
+    return of_names(codes, names.tolist(), decode)
+
+
+def column_of(given: Any, comm: Comm) -> Column:
+    if type(given) is np.ndarray and given.dtype.kind in "iu" or library_of(given) is not NUMPY:
+        return together(comm, of_numbers, given)
+    if str(getattr(given, "dtype", "")) == "category":
+        return of_categorical(given, comm)
+    keys, mask = unmask(given)
+    if keys.dtype.kind in "SUOT":
+        return of_texts(keys, mask, comm)
+    if keys.dtype.kind in "mM":
+        if comm is not None and len(set(comm.allgather(keys.dtype))) > 1:
+            raise ValueError("the ranks' keys have different units of time")
+        return together(comm, of_times, keys, mask)
+    return together(comm, of_numbers, given)

@@ -1,0 +1,47 @@
+#pragma once
+// What the package shares with the rest of its process: Kokkos, MPI and the interpreter's lock.
+
+#include "runtime/plans/ranks.hpp"
+
+#include <pybind11/pybind11.h>
+
+#include <mutex>
+
+namespace keyfold::python {
+
+/// Gives one thread at a time the use of Kokkos, which it starts if need be. It is made and ended
+/// with the GIL, and lets go of that while it waits.
+class Turn {
+public:
+  Turn();
+
+private:
+  std::unique_lock<std::recursive_mutex> lock_;
+};
+
+/// Runs kernels without the GIL, and waits for them.
+void run_released(const std::function<void()>& work);
+
+/// Holds memory of Kokkos's, and so must let go of it before Kokkos ends, which Python's own
+/// clean-up does not promise.
+class Resident {
+public:
+  Resident(const Resident&) = delete;
+  Resident& operator=(const Resident&) = delete;
+  virtual void release() = 0;
+
+protected:
+  Resident();
+  virtual ~Resident();
+};
+
+/// Of a communicator's Fortran handle. Collective.
+runtime::Ranks ranks_of(std::optional<MPI_Fint> handle);
+
+/// This process as a job of one rank. It starts MPI if nobody has.
+mpi::Communicator this_process();
+
+/// Ends Kokkos and MPI, if they were started here.
+void shut_down();
+
+} // namespace keyfold::python
