@@ -29,6 +29,7 @@ class BuildWithCMake(build_ext):  # type: ignore[misc]
         shutil.copy(folder / "python/keyfold" / target.name, target)
 
 
-setup(version=re.findall(r"project\(keyfold VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0],
-      ext_modules=[Extension("keyfold._engine", [])], cmdclass={"build_ext": BuildWithCMake},
-      options={"build": {"build_base": "build-wheel"}})
+VERSION, = re.findall(r"project\(keyfold VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+
+setup(version=VERSION, ext_modules=[Extension("keyfold._engine", [])],
+      cmdclass={"build_ext": BuildWithCMake}, options={"build": {"build_base": "build-wheel"}})

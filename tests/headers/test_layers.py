@@ -42,7 +42,8 @@ TOPICS = {
     "scatter": (r"detail/scatter/", [*BELOW_KERNELS, "fold", "operator details", "groups"]),
     "gather_scatter": (r"detail/gather_scatter/",
                        [*BELOW_KERNELS, "fold", "dispatch", "operators", "groups"]),
-    "selection": (r"detail/selection/", [*BELOW_KERNELS, "plan", "dispatch", "operators", "groups"]),
+    "selection": (r"detail/selection/",
+                  [*BELOW_KERNELS, "plan", "dispatch", "operators", "groups"]),
     "streaming": (r"detail/streaming/",
                   [*BELOW_KERNELS, "plan", "fold", "cpu", "dispatch", "operators", "groups"]),
 }

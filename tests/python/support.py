@@ -33,7 +33,7 @@ def scattered(random, array):
     """The same items, with their axes in any order, with gaps, and where that can be, backwards."""
     order = random.permutation(array.ndim)
     steps = random.choice([1, 1, 2] if NAME == "torch" else [1, 1, 2, -1, -3], array.ndim)
-    room = np.zeros([array.shape[axis] * abs(step) for axis, step in zip(order, steps)], array.dtype)
+    room = np.zeros(np.take(array.shape, order) * abs(steps), array.dtype)
     cut = tuple(slice(None, None, int(step)) for step in steps)
     room[cut] = array.transpose(order)
     back = np.argsort(order).tolist()

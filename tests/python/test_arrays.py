@@ -141,7 +141,7 @@ class Numpy(unittest.TestCase):
             for op in ("sum", "max", "argmin", "mean"):
                 got = reduce(masked, op, axis=axis, nan="skip")
                 np.testing.assert_array_equal(got.mask, is_empty)
-                np.testing.assert_allclose(got.data[~is_empty], oracle.reduce(op, *common)[~is_empty])
+                np.testing.assert_allclose(got.compressed(), oracle.reduce(op, *common)[~is_empty])
         masked = np.ma.array([5, 1, 9, 7], mask=[0, 0, 1, 0])
         self.assertEqual(kf.reduce_many(masked, ["median", "nunique"]), (5, 3))
         self.assertEqual(kf.scan_many(masked).tolist(), [5, 6, None, 13])
@@ -184,7 +184,7 @@ class Numpy(unittest.TestCase):
         results = {}
 
         def work(number):
-            results[number] = [kf.group_by(keys, keys * number, "max")[1].tolist() for _ in range(9)]
+            results[number] = [list(kf.group_by(keys, keys * number, "max")[1]) for _ in range(9)]
 
         threads = [threading.Thread(target=work, args=(number,)) for number in range(4)]
         for step in (threading.Thread.start, threading.Thread.join):
@@ -192,6 +192,6 @@ class Numpy(unittest.TestCase):
         self.assertEqual(results, {n: [[key * n for key in range(7)]] * 9 for n in range(4)})
 
     def test_a_plan_may_outlive_the_program(self):
-        done = subprocess.run([sys.executable, "-Bc", "import keyfold; p = keyfold.find_groups([1])"],
-                              capture_output=True, text=True)
+        program = "import keyfold; plan = keyfold.find_groups([1])"
+        done = subprocess.run([sys.executable, "-Bc", program], capture_output=True, text=True)
         self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))

@@ -9,8 +9,8 @@ from harness import ROOT
 
 class Manual(unittest.TestCase):
     def test_its_blocks_run(self):
-        blocks = re.findall(r"(?<!-->\n)^```python\n(.*?)^```$", (ROOT / "docs/python.md").read_text(),
-                            re.M | re.S)
+        page = (ROOT / "docs/python.md").read_text()
+        blocks = re.findall(r"(?<!-->\n)^```python\n(.*?)^```$", page, re.M | re.S)
         self.assertGreater(len(blocks), 2)
         done = subprocess.run([sys.executable, "-Bc", "".join(blocks)], cwd=ROOT, text=True,
                               capture_output=True)

@@ -48,7 +48,8 @@ def write_field(values: int, target: Path, compressed: bool = True) -> None:
 def write_cells(entries: int, target: Path) -> None:
     """An AnnData file: counts of genes in a CSR matrix, and the type of each cell, unsorted."""
     def encode(item: h5py.HLObject, kind: str, version: str, **attributes: object) -> None:
-        item.attrs.update({"encoding-type": kind, "encoding-version": version, **attributes})
+        item.attrs.update({"encoding-type": kind, "encoding-version": version})
+        item.attrs.update(attributes)
 
     def write_frame(name: str, rows: int, columns: list[str]) -> None:
         file[f"{name}/_index"] = np.arange(rows).astype(str).astype(object)

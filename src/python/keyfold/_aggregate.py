@@ -28,7 +28,7 @@ def name_of(func: str | Callable[..., Any]) -> tuple[str, bool]:
     name = func if isinstance(func, str) else getattr(func, "__name__", "")
     if not isinstance(func, str) and not any(func is getattr(module, name, None)
                                              for module in (np, builtins)):
-        raise NotImplementedError("func must be a name, since keyfold cannot call Python for groups")
+        raise NotImplementedError("func must be a name, since keyfold calls no Python function")
     plain = name.removeprefix("nan")
     skips, plain = plain != name, SYNONYMS.get(plain, plain)
     if plain in ("array", "asarray", "list", "slice", "split", "sort", "sorted"):

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 Array: TypeAlias = Any  # of any of those three libraries
+MA: Any = np.ma  # which has no annotations
 
 
 class Library:
@@ -80,7 +81,7 @@ def library_of(array: object) -> Library:
 def unmask(given: Any) -> tuple[Array, Array | None]:
     """A numpy array of anything else, and which of its items are missing, if any can be."""
     if isinstance(given, np.ma.MaskedArray):
-        return np.asarray(given.data), np.ma.getmaskarray(given)
+        return np.asarray(given.data), MA.getmaskarray(given)
     dtype = getattr(given, "dtype", None)
     if hasattr(dtype, "na_value") and (plain := getattr(dtype, "numpy_dtype", None)):  # pandas
         return given.to_numpy(plain, na_value=plain.type()), np.asarray(given.isna())

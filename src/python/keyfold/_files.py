@@ -37,7 +37,8 @@ def flags_of(keyword: str, given: Any) -> Iterator[str]:
             yield from flags_of(keyword, value)
 
 
-def words_of(verb: str, files: FileName | Sequence[FileName], keywords: dict[str, Any]) -> list[str]:
+def words_of(verb: str, files: FileName | Sequence[FileName],
+             keywords: dict[str, Any]) -> list[str]:
     """Bins follow their key. Beside a list of keys they are a list too, with None for no bins."""
     keywords = dict(keywords)
     words = [verb]
@@ -52,7 +53,7 @@ def words_of(verb: str, files: FileName | Sequence[FileName], keywords: dict[str
     for keyword in sorted(keywords, key=lambda keyword: keyword in OF_A_KEY):
         words += flags_of(keyword, keywords[keyword])
     names = [files] if isinstance(files, (str, os.PathLike)) else files
-    return [*words, "--", *map(os.fspath, names)]
+    return [*words, "--", *(os.fspath(name) for name in names)]
 
 
 class Progress:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import NUMPY, Array, Library, library_of, numbers, unmask
+from ._arrays import MA, NUMPY, Array, Library, library_of, numbers, unmask
 from ._ranks import Comm, together
 
 SIGN = -2**63
@@ -52,7 +52,7 @@ def of_numbers(given: Any) -> Column:
     def decode(codes: Array) -> Array:
         keys = (library.reinterpret(codes ^ SIGN, "uint64") if flips
                 else codes if dtype.itemsize == 8 else library.convert(codes, dtype.name))
-        return keys if mask is None else np.ma.array(keys, mask=codes == MISSING)
+        return keys if mask is None else MA.array(keys, mask=codes == MISSING)
 
     def encode(key: Any) -> int | None:
         code = int(key) + (SIGN if flips else 0)
@@ -115,7 +115,7 @@ def of_texts(texts: Array, mask: Array | None, comm: Comm) -> Column:
         codes = np.append(np.searchsorted(names, own), -1)[codes]
 
     def decode(codes: Array) -> Array:
-        return names[codes] if (codes >= 0).all() else np.append(names.astype(object), [None])[codes]
+        return (names if (codes >= 0).all() else np.array([*names.tolist(), None], object))[codes]
 
     return of_names(codes, names.tolist(), decode)
 

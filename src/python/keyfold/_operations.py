@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _engine
-from ._arrays import NUMPY, Array, Library, checked_axis, is_borrowable, library_of, numbers
+from ._arrays import MA, NUMPY, Array, Library, checked_axis, is_borrowable, library_of, numbers
 from ._ranks import Comm, together
 
 Ops: TypeAlias = str | Sequence[str]
@@ -138,11 +138,11 @@ class Request:
     def masked(self, verb: Verb, result: Array, mask: Array) -> Array:
         """As in numpy.ma, a result of no values is masked, and so is a masked row of a scan."""
         if self.is_scan:
-            return np.ma.array(result, mask=mask.copy())
+            return MA.array(result, mask=mask.copy())
         present, = operators(("any",), "propagate", 0, None, False, False, False, False)
         is_empty = ~verb(present.operation, (~mask, None, None, None, self.axis, NUMPY.empty))
         places = (...,) + (None,) * (result.ndim - is_empty.ndim)
-        return np.ma.array(result, mask=np.broadcast_to(is_empty[places], result.shape).copy())
+        return MA.array(result, mask=np.broadcast_to(is_empty[places], result.shape).copy())
 
     def room_for(self, out: Array, shape: tuple[int, ...], dtype: str) -> Array:
         """`out` itself if the engine can write it, or else an array that goes there afterwards."""
@@ -157,7 +157,7 @@ class Request:
         if not is_input_type and not np.can_cast(dtype, held, "same_kind"):
             raise TypeError(f"out holds {held}, but the results are {dtype}")
         # Kokkos aligns complex numbers more strictly than numpy does.
-        is_written = held == dtype and held.kind != "c" or (dtype, held) == ("float64", "float32")
+        is_written = held == dtype and held.kind != "c" or dtype == "float64" and held == "f4"
         if is_written and (library is not NUMPY or is_borrowable(out)):
             return out
         room = library.empty(shape, dtype)

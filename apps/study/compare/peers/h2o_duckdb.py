@@ -15,5 +15,5 @@ if __name__ == "__main__":
     answers = ", ".join(f"{answer.sql} AS {name}" for name, answer in question.answers.items())
     found = duckdb.execute(f"SELECT {keys}, {answers} FROM rows GROUP BY {keys}").fetchnumpy()
     write_answers(target, {key: found[key] for key in question.keys},
-                  {name: np.ma.filled(found[name], np.nan) if np.ma.is_masked(found[name])
+                  {name: found[name].filled(np.nan) if hasattr(found[name], "mask")
                    else found[name] for name in question.answers})

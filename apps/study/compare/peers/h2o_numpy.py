@@ -15,9 +15,11 @@ def answer(question: Question, columns: dict[str, Array], target: str) -> None:
     starts = np.flatnonzero(np.r_[True, changes])
     rows: Array = np.diff(starts, append=len(order))
 
+    def deviations(values: Array) -> Array:
+        return np.asarray(values - np.repeat(operators["mean"](values), rows))
+
     def comoments(x: Array, y: Array) -> Array:
-        x, y = (z - np.repeat(np.add.reduceat(z, starts) / rows, rows) for z in (x, y))
-        return np.add.reduceat(x * y, starts)
+        return operators["sum"](deviations(x) * deviations(y))
 
     def correlation(x: Array) -> Array:
         y = columns[str(question.partner)]
@@ -33,8 +35,8 @@ def answer(question: Question, columns: dict[str, Array], target: str) -> None:
         "mean": lambda values: np.add.reduceat(values, starts) / rows,
         "min": lambda values: np.minimum.reduceat(values, starts),
         "max": lambda values: np.maximum.reduceat(values, starts),
-        "std": lambda values: np.sqrt(comoments(values, values) / (rows - 1)),
-        "median": lambda values: at_places(values, (rows - 1) // 2, rows // 2).mean(axis=1),
+        "std": lambda values: np.asarray(np.sqrt(comoments(values, values) / (rows - 1))),
+        "median": lambda values: np.asarray(at_places(values, (rows - 1) // 2, rows // 2).mean(1)),
         "top2": lambda values: at_places(values, rows - 1, rows - 2),
         "corr": correlation,
     }
