@@ -73,7 +73,7 @@ struct GroupTuning {
   int max_deal_bits;
   /// Threads in a team of the deal. 0 means all threads of the instance.
   int deal_team_size;
-  /// Each of those threads holds this many rows.
+  /// Each of those threads holds this many rows, of 12 bytes each in a GPU's 48 KiB of scratch.
   int deal_rows_per_thread;
   /// The bits of a level where the instance has one thread. 0 means that it goes by teams too.
   int max_lone_deal_bits;
@@ -107,9 +107,9 @@ inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
                                               .max_unpartitioned_bytes = 48 << 20,
                                               .target_part_bytes = 8 << 20,
                                               .target_partition_spans = 4096,
-                                              .max_deal_bits = 8,
+                                              .max_deal_bits = 9,
                                               .deal_team_size = 256,
-                                              .deal_rows_per_thread = 8,
+                                              .deal_rows_per_thread = 10,
                                               .max_lone_deal_bits = 0};
 
 inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,

@@ -23,7 +23,7 @@ struct SelectionTuning {
 };
 
 inline constexpr SelectionTuning gpu_selection_tuning{.small_team_size = 32,
-                                                      .large_team_size = 512,
+                                                      .large_team_size = 256,
                                                       .small_team_digits = 256,
                                                       .large_team_digits = 2048,
                                                       .max_small_codes = 8192,
