@@ -38,7 +38,8 @@ void check_medians(const Doubles& expected, const Medians& medians) {
   Kokkos::parallel_reduce(
       "bench::check_medians", over(expected.size()),
       KOKKOS_LAMBDA(Index group, Index & found) {
-        const bool both_empty = isnan(expected(group)) && isnan(medians(group, 0));
+        const bool both_empty =
+            keyfold::detail::is_nan(expected(group)) && keyfold::detail::is_nan(medians(group, 0));
         found += both_empty || fabs(medians(group, 0) - expected(group)) < 1e-15 ? 0 : 1;
       },
       wrong);
