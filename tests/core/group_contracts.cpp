@@ -115,6 +115,6 @@ template <class Plan>
 concept Scannable = requires(Plan plan, Kokkos::View<float*> values) {
   kf::scan(Exec{}, plan, values, values, kf::Sum{});
 };
-static_assert(Scannable<kf::Runs<int>> && !Scannable<kf::Groups<int>>);
+static_assert(Scannable<kf::Runs<int>> && Scannable<kf::Groups<int>>);
 
 } // namespace
