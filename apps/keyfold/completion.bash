@@ -20,7 +20,7 @@ _keyfold() {
   case "$command $before $word" in
     -*) choices='-h --help --version' ;;
     'reduce --op '*) choices='sum product min max argmin argmax all any nonzero count mean var std
-      first last median nunique cov corr' ;;
+      first last median q0.9 nunique top3 argtop3 bottom3 argbottom3 cov corr' ;;
     'scan --op '*) choices='sum product min max count' ;;
     *' --format '*) choices='hdf5 netcdf csv' ;;
     *' --nan '*) choices='propagate skip' ;;

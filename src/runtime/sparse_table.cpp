@@ -68,7 +68,8 @@ struct SparseTable::State {
   }
 };
 
-SparseTable::SparseTable(std::vector<Operator> operators, Scalar type) : state_(new State{type}) {
+SparseTable::SparseTable(const std::vector<Operator>& operators, Scalar type)
+    : state_(new State{type}) {
   State& own = *state_;
   for (const auto& [reducer, op] : operators)
     own.fields.push_back({reducer, !has(op, OperatorRow::ignores_zeros)});

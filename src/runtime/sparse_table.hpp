@@ -34,7 +34,7 @@ public:
   static constexpr std::int64_t most_results = INT32_MAX;
 
   /// The Reducers, which were made for values of that type, must outlive it.
-  SparseTable(std::vector<Operator> operators, Scalar type);
+  SparseTable(const std::vector<Operator>& operators, Scalar type);
   ~SparseTable();
 
   /// The table is this many arrays, each with an item for every result.

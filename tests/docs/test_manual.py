@@ -51,6 +51,6 @@ class Manual(unittest.TestCase):
                                    ("generate", "--keys", "--run-length")]:
             listed = re.search(rf"{flag} \S+(.*?)(?:;|{ending})", help_of(name), re.S)[1]
             self.assertEqual(completions(name, flag, ""),
-                             set(re.findall("[a-z]+", listed)) - {"default", "or"})
-        self.assertEqual(completions("reduce", "--op", "sum,arg"), {"sum,argmin", "sum,argmax"})
+                             set(re.findall("[a-z][a-z0-9.]*", listed)) - {"default", "or"})
+        self.assertEqual(completions("reduce", "--op", "sum,argmi"), {"sum,argmin"})
         self.assertEqual(completions("reduce", "--op", "=", "pro"), {"product"})

@@ -112,8 +112,7 @@ std::vector<Value> draw_hard_values(Random& random, Index count) {
     const Index kind = random.between(0, kinds - 1);
     Number number = UnsortedKeys<Number>::key_of(first + kind * step);
     if (keyfold::detail::Floating<Value> && as_numbers)
-      number =
-          static_cast<Number>(static_cast<double>(kind - kinds / 3) / static_cast<double>(kinds));
+      number = static_cast<Number>(static_cast<double>(kind) / static_cast<double>(kinds) - 0.375);
     if (random.one_in(special_odds))
       number = random.among<Number>({Limits::max(), Limits::lowest(), Limits::quiet_NaN(),
                                      Limits::infinity(), static_cast<Number>(-Limits::infinity()),

@@ -58,8 +58,9 @@ public:
         check_reproducible(values);
     }
     open_conditions(sources_, problem_);
-    const auto sparse = std::ranges::stable_partition(
-        problem_.values, [](const Operand& values) { return as_sparse(values.source) == nullptr; });
+    const auto sparse = std::stable_partition(
+        problem_.values.begin(), problem_.values.end(),
+        [](const Operand& values) { return as_sparse(values.source) == nullptr; });
     problem_.dense_count = problem_.values.size() - sparse.size();
     return std::move(problem_);
   }
