@@ -58,10 +58,10 @@ public:
         check_reproducible(values);
     }
     open_conditions(sources_, problem_);
-    const auto sparse = std::stable_partition(
+    const auto first_sparse = std::stable_partition(
         problem_.values.begin(), problem_.values.end(),
         [](const Operand& values) { return as_sparse(values.source) == nullptr; });
-    problem_.dense_count = problem_.values.size() - sparse.size();
+    problem_.dense_count = first_sparse - problem_.values.begin();
     return std::move(problem_);
   }
 
