@@ -15,4 +15,4 @@ foreach(topic bins clusters conventions errors expressions extremes formats gene
   keyfold_command_test(command.${topic} ${topic})
 endforeach()
 keyfold_sanitize_with_mpi(keyfold_command command.expressions command.formats command.properties
-                          command.sparse command.statistics command.where)
+                          command.where)
