@@ -18,6 +18,13 @@ function(keyfold_own_target target)
   endforeach()
 endfunction()
 
+# A target that is built for any machine chooses its vector instructions at run time.
+function(keyfold_choose_vectors target)
+  if(NOT KEYFOLD_NATIVE)
+    target_compile_definitions(${target} PRIVATE KEYFOLD_CHOOSE_VECTORS)
+  endif()
+endfunction()
+
 # Compiles a target's sources in units of so many (0: all), which then parse their headers and
 # instantiate their kernels once. CMAKE_UNITY_BUILD=OFF gives each file a command of its own.
 function(keyfold_build_in_units target sources_each)

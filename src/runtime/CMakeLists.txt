@@ -5,6 +5,7 @@ add_library(keyfold_runtime STATIC
             kernels/sums.cpp kernels/tallies.cpp kernels/best.cpp kernels/pairs.cpp selector.cpp
             sparse_table.cpp items.cpp)
 keyfold_own_target(keyfold_runtime)
+keyfold_choose_vectors(keyfold_runtime)
 keyfold_build_in_units(keyfold_runtime 4)
 # Private, so that what uses this library does not go through nvcc.
 target_link_libraries(keyfold_runtime PRIVATE keyfold::keyfold)

@@ -10,6 +10,14 @@ add_dependencies(test_sanitize test_core)
 keyfold_test_program(test_huge SOURCES huge.cpp LIBRARIES test_main)
 keyfold_test(huge COMMAND test_huge --gtest_brief=1 LABELS slow)
 
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL" AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  keyfold_test_program(test_vectors SOURCES vectors.cpp LIBRARIES test_main)
+  keyfold_optimise_lightly(test_vectors)
+  target_compile_definitions(test_vectors PRIVATE KEYFOLD_CHOOSE_VECTORS)
+  target_compile_options(test_vectors PRIVATE -march=x86-64)
+  keyfold_test(vectors COMMAND test_vectors --gtest_brief=1)
+endif()
+
 # The GPU's tile kernels, on a CPU. Teams take all of the threads that there are.
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   keyfold_test_program(test_team_tiles SOURCES ${kernel_tests} LIBRARIES test_main)

@@ -1,4 +1,4 @@
-// What a CPU core does only for some sizes, or only with another instruction set than this one's.
+// What a CPU core does only for some sizes.
 
 #include "support/operators.hpp"
 #include "support/plans.hpp"
@@ -95,74 +95,5 @@ TEST(ManySums, AreRightForEachShortLengthAndNarrowWidth) {
     }
   }
 }
-
-#ifdef KEYFOLD_AVX2
-
-template <class T>
-void check_avx2(int seed) {
-  using kf::detail::word_rows;
-  constexpr int rows = 8 * word_rows;
-  Random random(seed);
-  const auto values = draw_values<SumCase<T>>(random, rows);
-  const oracle::Groups runs = random.runs(rows);
-  std::vector<kf::detail::FlagWord> ends(rows / word_rows);
-  std::vector<T> last_values;
-  for (const oracle::Range run : runs) {
-    ends[(run.end - 1) / word_rows] |= 1U << (run.end - 1) % word_rows;
-    last_values.push_back(values[run.end - 1]);
-  }
-
-  using Sum = kf::detail::VectorSum<T, kf::detail::Avx2<T>>;
-  Sum reducing(0);
-  Sum including(0);
-  Sum excluding(0);
-  std::vector<T> sums(runs.size() + kf::detail::vector_slack);
-  std::vector<T> picked = sums;
-  std::vector<T> inclusive(rows);
-  std::vector<T> exclusive(rows);
-  T* next_sum = sums.data();
-  T* next_picked = picked.data();
-  for (int row = 0; row < rows; row += word_rows) {
-    const auto flags = ends[row / word_rows];
-    if (flags == 0 && random.one_in(2)) {
-      reducing.add(&values[row]);
-    } else {
-      reducing.settle();
-      next_sum = reducing.reduce(&values[row], flags, next_sum);
-    }
-    including.template scan<false>(&values[row], flags, &inclusive[row]);
-    excluding.template scan<true>(&values[row], flags, &exclusive[row]);
-    next_picked =
-        kf::detail::append_flagged<T, kf::detail::Avx2<T>>(&values[row], flags, next_picked);
-  }
-
-  const auto op = bound_op<SumCase<T>>();
-  const oracle::Grid grid{{rows}};
-  const auto groups = oracle::shared(runs);
-  EXPECT_TRUE(same({sums.data(), next_sum}, oracle::reduce(op, values, grid, groups, runs.size())));
-  EXPECT_TRUE(same(inclusive, oracle::scan(op, values, grid, groups, false)));
-  EXPECT_TRUE(same(exclusive, oracle::scan(op, values, grid, groups, true)));
-  EXPECT_TRUE(same({picked.data(), next_picked}, last_values));
-
-  for (std::size_t run = 0; run < runs.size(); ++run)
-    EXPECT_EQ(sums[run], (kf::detail::sum_of_rows<T, kf::detail::Avx2<T>>(
-                             values.data(), runs[run].begin, runs[run].end, rows)));
-
-  const int count = random.between(1, word_rows - 1);
-  const auto loaded = kf::detail::Avx2<double>::load_first(values.data(), count);
-  for (int lane = 0; lane < kf::detail::Avx2<double>::lanes; ++lane)
-    EXPECT_EQ(loaded[lane], lane < count ? values[lane] : 0);
-}
-
-// Where there is AVX-512, no other test reaches these.
-TEST(Avx2, AgreesWithTheOracle) {
-  for (int trial = 0; trial < trials(300) && !HasFailure(); ++trial) {
-    SCOPED_TRACE(trial);
-    check_avx2<float>(seed_of_trial(trial));
-    check_avx2<double>(seed_of_trial(trial));
-  }
-}
-
-#endif
 
 } // namespace

@@ -2,6 +2,7 @@ add_library(keyfold_plans STATIC adjacent.cpp convert.cpp lifetime.cpp lines.cpp
             mirror.cpp plain_doubles.cpp plan.cpp reducer_cache.cpp scatter.cpp shared_ids.cpp
             state_buffer.cpp compressed_rows.cpp member_scan.cpp selection.cpp sparse.cpp)
 keyfold_own_target(keyfold_plans)
+keyfold_choose_vectors(keyfold_plans)
 keyfold_build_in_units(keyfold_plans 4)
 # Private, so that what uses this library does not go through nvcc.
 target_link_libraries(keyfold_plans PUBLIC keyfold_runtime PRIVATE keyfold::keyfold)

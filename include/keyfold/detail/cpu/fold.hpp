@@ -6,8 +6,7 @@
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/fold/batch.hpp>
 #include <keyfold/detail/fold/spans.hpp>
-#include <keyfold/detail/simd/cpu_memory.hpp>
-#include <keyfold/detail/simd/vector_sum.hpp>
+#include <keyfold/detail/simd/loops.hpp>
 
 namespace keyfold::detail {
 
@@ -87,25 +86,11 @@ KOKKOS_FUNCTION typename Op::State fold_rows(const Op& op, const typename Op::Va
   return total;
 }
 
-/// A RowArray that can also be read as vectors of doubles, and then asks for later rows as it goes.
-template <class Value, class Doubles = WidestVectors<double>>
+/// A RowArray that can also be read in vectors, and then asks for later rows as it goes.
+template <class Value>
 struct VectorRows : RowArray<Value> {
-  using Vectors = Doubles;
+  using Choice = CpuVectors;
   ReadAhead<Value> read_ahead;
-
-  /// The last vector is filled up with zeros.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void each_vector(Visit visit) const {
-    int row = 0;
-    for (; row + word_rows <= this->count; row += word_rows) {
-      read_ahead(this->values + row);
-      for (int offset = 0; offset < word_rows; offset += Vectors::lanes)
-        visit(Vectors::load(this->values + row + offset));
-    }
-    read_ahead(this->values + row);
-    for (; row < this->count; row += Vectors::lanes)
-      visit(Vectors::load_first(this->values + row, this->count - row));
-  }
 };
 
 template <Batched Op>

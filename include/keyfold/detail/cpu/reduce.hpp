@@ -126,12 +126,10 @@ struct ReduceLineOnCpu {
 
   KOKKOS_FUNCTION static StagedCounts fold_tile(const Op& op, const Tile& tile,
                                                 std::int64_t first_row, State* staged) {
-    if constexpr (SumsInVectors<Op>) {
-      if (tile.all_live && tile.rows % word_rows == 0) {
-        sum_in_vectors(op, tile, staged);
+    if constexpr (SumsInVectors<Op>)
+      if (tile.all_live && tile.rows % word_rows == 0 &&
+          CpuVectors::with_loops([&](auto loops) { loops.sum_pieces(tile, staged); }))
         return {1, {tile.pieces}};
-      }
-    }
     if (tile.all_live && (tile.pieces - 1) * long_piece <= tile.rows)
       fold_long_pieces(op, tile, first_row, staged);
     else if (tile.all_live && tile.pieces == tile.rows)
@@ -141,42 +139,6 @@ struct ReduceLineOnCpu {
     else
       fold_any_rows(op, tile, first_row, staged);
     return {1, {tile.pieces}};
-  }
-
-  KOKKOS_FUNCTION static void sum_in_vectors(const Op& op, const Tile& tile, State* staged) {
-    const Value* const values = tile.values;
-    const ReadAhead<Value> read_ahead = tile.read_ahead;
-    const int rows = tile.rows;
-    // Between pieces of one length the branches are foreseen, so each is worth a loop of its own.
-    if (tile.is_regular && tile.pieces * CoreTuning::min_regular_rows <= rows &&
-        tile.pieces * CoreTuning::max_regular_rows >= rows) {
-      int asked = 0;
-      tile.for_each_piece([&](int begin, int end) {
-        for (; asked < end; asked += word_rows)
-          read_ahead(values + asked);
-        *staged++ = sum_of_rows<State>(values, begin, end, rows);
-      });
-      return;
-    }
-    VectorSum<State> sum(op.identity());
-    if (tile.pieces * word_rows >= rows) { // too many to guess which words have none
-      for (int row = 0; row < rows; row += word_rows) {
-        read_ahead(values + row);
-        staged = sum.reduce(values + row, tile.ends[row / word_rows], staged);
-      }
-    } else {
-      for (int row = 0; row < rows; row += word_rows) {
-        read_ahead(values + row);
-        if (const FlagWord ends = tile.ends[row / word_rows]; ends == 0) {
-          sum.add(values + row);
-        } else {
-          sum.settle();
-          staged = sum.reduce(values + row, ends, staged);
-        }
-      }
-      sum.settle();
-    }
-    *staged = sum.tail();
   }
 
   KOKKOS_FUNCTION static void fold_long_pieces(const Op& op, const Tile& tile,

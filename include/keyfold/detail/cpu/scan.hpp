@@ -96,16 +96,19 @@ struct ScanLineOnCpu {
     for (std::int64_t begin = line.span.begin; begin < line.span.end; begin += Size::rows) {
       const Tile tile = line.tile(begin, scratch.values);
       State* const sums = direct ? array + begin : staged;
-      const int in_words = tile.all_live ? tile.rows / word_rows * word_rows : 0;
+      int in_words = 0;
       int written = 0;
       // In small bursts, so that memory is busy with these while the next rows are summed.
       const auto write_before = [&](int row) {
         if (streams && row - written >= CoreTuning::burst_bytes / int{sizeof(State)})
           written += writer.write_most(sums + written, row - written);
       };
-      state = step == ScanStep::exclusive
-                  ? scan_words<true>(tile, in_words, state, sums, write_before)
-                  : scan_words<false>(tile, in_words, state, sums, write_before);
+      CpuVectors::with_loops([&]<class Loops>(Loops) {
+        in_words = tile.all_live ? tile.rows / word_rows * word_rows : 0;
+        state = step == ScanStep::exclusive
+                    ? Loops::template scan_words<true>(tile, in_words, state, sums, write_before)
+                    : Loops::template scan_words<false>(tile, in_words, state, sums, write_before);
+      });
       state = scan_rows(tile, in_words, begin, state,
                         [sums](const Op& /*op*/, int row, State sum) { sums[row] = sum; });
       if (streams)
@@ -114,20 +117,6 @@ struct ScanLineOnCpu {
         for (int row = 0; row < tile.rows; ++row)
           out.store(begin + row, pass.op.finish(sums[row]));
     }
-  }
-
-  template <bool Exclusive, class Progress>
-  KOKKOS_FORCEINLINE_FUNCTION static State scan_words(const Tile& tile, int rows, State state,
-                                                      State* sums, Progress done_before) {
-    const Value* const values = tile.values;
-    const ReadAhead<Value> read_ahead = tile.read_ahead;
-    VectorSum<State> sum(state);
-    for (int row = 0; row < rows; row += word_rows) {
-      read_ahead(values + row);
-      sum.template scan<Exclusive>(values + row, tile.ends[row / word_rows], sums + row);
-      done_before(row);
-    }
-    return sum.tail();
   }
 
   /// Calls `store(op, row, state)` for each of a tile's rows from `first` on.

@@ -8,6 +8,7 @@
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/base/tail.hpp>
 #include <keyfold/detail/plan/cuts.hpp>
+#include <keyfold/detail/simd/vectors.hpp>
 
 #include <numeric>
 
@@ -125,8 +126,10 @@ enum class ScanStep {
   exclusive
 };
 
-/// All that a kernel needs to fold the values of one call.
-template <class Op, class Values, class Output>
+/// All that a kernel needs to fold the values of one call. A kernel's scratch depends on the
+/// vectors that it may use, so those are part of its name: sources with other flags must not share
+/// it.
+template <class Op, class Values, class Output, class Vectors = CpuVectors>
 struct Pass {
   using State = typename Op::State;
 

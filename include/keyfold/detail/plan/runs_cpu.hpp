@@ -5,8 +5,7 @@
 #include <keyfold/detail/arguments/lines.hpp>
 #include <keyfold/detail/backend/launch.hpp>
 #include <keyfold/detail/plan/cuts.hpp>
-#include <keyfold/detail/simd/cpu_memory.hpp>
-#include <keyfold/detail/simd/vector_sum.hpp>
+#include <keyfold/detail/simd/loops.hpp>
 
 namespace keyfold::detail {
 
@@ -50,17 +49,26 @@ struct FlagRunsOnCpu {
     const std::int64_t begin = block * block_rows;
     FlagWord* const words = ends + block * block_words;
     int word = 0;
+    int counted = 0;
     if (packed != nullptr) {
       const ReadAhead<typename Keys::Item> read_ahead(rows - begin, rows);
-      const auto whole = lesser<std::int64_t>((rows - 1 - begin) / word_rows, block_words);
+      const auto whole =
+          static_cast<int>(lesser<std::int64_t>((rows - 1 - begin) / word_rows, block_words));
+      CpuVectors::with_loops([&](auto loops) {
+        counted = loops.flag_changes(packed + begin, equal, whole, read_ahead, words);
+        word = greater(whole, 0);
+      });
       for (; word < whole; ++word) {
         read_ahead(packed + begin + word * word_rows);
         words[word] = flag_array(packed + begin + word * word_rows);
+        counted += count_set(words[word]);
       }
     }
-    for (; word < block_words; ++word)
+    for (; word < block_words; ++word) {
       words[word] = flag_word(keys, equal, begin + word * word_rows, rows);
-    counts[block] = count_ends(words, block_words);
+      counted += count_set(words[word]);
+    }
+    counts[block] = counted;
   }
 
   /// In a form that compilers vectorise.
@@ -68,9 +76,6 @@ struct FlagRunsOnCpu {
     unsigned char differs[word_rows];
     for (int row = 0; row < word_rows; ++row)
       differs[row] = equal(keys[row], keys[row + 1]) ? 0 : 1;
-#ifdef KEYFOLD_AVX2
-    return _mm256_movemask_epi8(_mm256_slli_epi64(bit_cast<__m256i>(differs), 7));
-#else
     FlagWord flags = 0;
     for (int first = 0; first < word_rows; first += sizeof(std::uint64_t)) {
       std::uint64_t bytes = 0;
@@ -78,7 +83,6 @@ struct FlagRunsOnCpu {
       flags |= pack_flags(bytes) << first;
     }
     return flags;
-#endif
   }
 };
 
@@ -134,10 +138,11 @@ struct GatherFirstRowsOnCpu {
       constexpr int words = staged_rows / word_rows;
       if (packed != nullptr && count_ends(ends, words) > words / 2) {
         const ReadAhead<Item> read_ahead(cuts.flagged_rows - row, cuts.flagged_rows);
-        for (; row + word_rows <= end; row += word_rows) {
-          read_ahead(packed + row);
-          next = append_flagged(packed + row + 1, *ends++, next);
-        }
+        CpuVectors::with_loops([&](auto loops) {
+          const auto whole = static_cast<int>((end - row) / word_rows);
+          next = loops.append_flagged(packed + row + 1, ends, whole, read_ahead, next);
+          row += whole * word_rows;
+        });
       }
     }
     if constexpr (requires { Items::has_every_row; }) {

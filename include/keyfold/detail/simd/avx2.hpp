@@ -2,13 +2,13 @@
 
 // A segmented scan, and picking items by flags, in vectors of 32 bytes. Masks come from a table.
 
-#include <keyfold/detail/simd/vectors.hpp>
+#include <keyfold/detail/simd/cpu_memory.hpp>
 
 #include <array>
 
 #ifdef KEYFOLD_AVX2
 
-namespace keyfold::detail {
+namespace keyfold::detail::avx2 {
 
 /// What a set of end flags on a vector's items means for each of its eight 32-bit parts.
 template <int Lanes>
@@ -20,13 +20,6 @@ struct alignas(32) LaneTable {
   Parts reach;            ///< how many of the lanes just below are of the same piece
   std::int32_t last_open; ///< all ones unless the last lane is an end
   std::int32_t all_open;  ///< all ones unless any is
-
-  KOKKOS_FORCEINLINE_FUNCTION static __m256i widen(const Parts& parts) {
-    if constexpr (Lanes == 8)
-      return _mm256_cvtepu8_epi32(_mm_loadu_si64(parts.data()));
-    else
-      return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(parts.data()));
-  }
 };
 
 template <int Lanes>
@@ -47,8 +40,12 @@ inline constexpr auto lane_tables = [] {
   return tables;
 }();
 
+KEYFOLD_BEGIN_TARGET("avx2,bmi,bmi2,popcnt")
+
+#include <keyfold/detail/simd/vector_of.inc>
+
 template <class T>
-struct Avx2 : VectorOf<T, 32> {
+struct Vectors : VectorOf<T, 32> {
   using Base = VectorOf<T, 32>;
   using Base::each_lane;
   using Base::lanes;
@@ -68,7 +65,7 @@ struct Avx2 : VectorOf<T, 32> {
   /// Stores the flagged lanes, and returns their end.
   KOKKOS_FORCEINLINE_FUNCTION static T* append(Vector items, FlagWord flags, T* out) {
     flags &= first_bits(lanes);
-    const __m256i order = Table::widen(lane_tables<lanes>[flags].flagged_first);
+    const __m256i order = widen(lane_tables<lanes>[flags].flagged_first);
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
                         _mm256_permutevar8x32_epi32(reinterpret_cast<__m256i>(items), order));
     return out + count_set(flags);
@@ -79,11 +76,11 @@ struct Avx2 : VectorOf<T, 32> {
   template <class Value, class Keep>
   KOKKOS_FORCEINLINE_FUNCTION static Vector sweep(const Value* values, FlagWord ends, Vector carry,
                                                   Keep keep) {
-    const __m256i lane_numbers = Table::widen(lane_tables<lanes>[0].reach);
+    const __m256i lane_numbers = widen(lane_tables<lanes>[0].reach);
 #pragma GCC unroll 8
     for (int row = 0; row < word_rows; row += lanes) {
       const Table& table = lane_tables<lanes>[ends >> row & first_bits(lanes)];
-      const __m256i reach = Table::widen(table.reach);
+      const __m256i reach = widen(table.reach);
       Vector sums = Base::load(values + row);
       sums += from_below<1>(sums, reach);
       sums += from_below<2>(sums, reach);
@@ -104,6 +101,12 @@ struct Avx2 : VectorOf<T, 32> {
   }
 
 private:
+  KOKKOS_FORCEINLINE_FUNCTION static __m256i widen(const typename Table::Parts& parts) {
+    if constexpr (lanes == 8)
+      return _mm256_cvtepu8_epi32(_mm_loadu_si64(parts.data()));
+    else
+      return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(parts.data()));
+  }
   KOKKOS_FORCEINLINE_FUNCTION static Vector where(__m256i mask, Vector sums) {
     return reinterpret_cast<Vector>(mask & reinterpret_cast<__m256i>(sums));
   }
@@ -114,6 +117,10 @@ private:
   }
 };
 
-} // namespace keyfold::detail
+#include <keyfold/detail/simd/loops.inc>
+
+KEYFOLD_END_TARGET
+
+} // namespace keyfold::detail::avx2
 
 #endif

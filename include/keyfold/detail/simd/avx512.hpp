@@ -2,14 +2,18 @@
 
 // The same as avx2.hpp in vectors of 64 bytes, where a word's flags are themselves the masks.
 
-#include <keyfold/detail/simd/vectors.hpp>
+#include <keyfold/detail/simd/cpu_memory.hpp>
 
 #ifdef KEYFOLD_AVX512
 
-namespace keyfold::detail {
+namespace keyfold::detail::avx512 {
+
+KEYFOLD_BEGIN_TARGET("avx2,bmi,bmi2,popcnt,avx512f,avx512dq,avx512vl")
+
+#include <keyfold/detail/simd/vector_of.inc>
 
 template <class T>
-struct Avx512 : VectorOf<T, 64> {
+struct Vectors : VectorOf<T, 64> {
   using Base = VectorOf<T, 64>;
   using Base::lanes;
   using Vector = typename Base::Vector;
@@ -102,6 +106,10 @@ private:
   }
 };
 
-} // namespace keyfold::detail
+#include <keyfold/detail/simd/loops.inc>
+
+KEYFOLD_END_TARGET
+
+} // namespace keyfold::detail::avx512
 
 #endif

@@ -80,7 +80,7 @@ public:
 
   KOKKOS_FUNCTION ~ArrayWriter() {
     store(waiting_, waiting_bytes_);
-#ifdef KEYFOLD_AVX2
+#ifdef KEYFOLD_VECTORS
     if (has_streamed_)
       _mm_sfence(); // or else other threads might not see those lines
 #endif
@@ -135,11 +135,11 @@ private:
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void stream(const char* from, std::size_t bytes) {
-#ifdef KEYFOLD_AVX2
+#ifdef KEYFOLD_VECTORS
     char* const to = std::exchange(to_, to_ + bytes);
-    for (std::size_t done = 0; done < bytes; done += sizeof(__m256i))
-      _mm256_stream_si256(reinterpret_cast<__m256i*>(to + done),
-                          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + done)));
+    for (std::size_t done = 0; done < bytes; done += sizeof(__m128i))
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
     has_streamed_ |= bytes > 0;
 #else
     store(from, bytes);

@@ -1,23 +1,94 @@
 #pragma once
 
-// Which types and operators a CPU takes a vector at a time. Other callers use their portable loops.
+// Which types and operators a CPU takes a vector at a time, and with which instructions.
+//
+// A source gets the widest instruction set that its compiler's flags allow, or else the portable
+// loops. With KEYFOLD_CHOOSE_VECTORS, as in our libraries for any x86-64 machine, it gets all sets,
+// and asks the processor. Each set has a namespace of its own, in which the loops that they share
+// are compiled again, for that set alone. No vector is passed in or out of there.
 
 #include <keyfold/detail/base/bits.hpp>
 
-#include <functional>
 #include <type_traits>
 #include <utility>
 
-#if defined(__AVX2__) && defined(__GNUC__) && (__GNUC__ >= 12 || defined(__clang__)) &&            \
+#if defined(__x86_64__) && defined(__GNUC__) && (__GNUC__ >= 12 || defined(__clang__)) &&          \
     !defined(KEYFOLD_GPU_COMPILER)
-#define KEYFOLD_AVX2
-#if defined(__AVX512F__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#if defined(KEYFOLD_CHOOSE_VECTORS)
 #define KEYFOLD_AVX512
+#define KEYFOLD_AVX2
+#elif defined(__AVX512F__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define KEYFOLD_AVX512
+#elif defined(__AVX2__)
+#define KEYFOLD_AVX2
 #endif
+#endif
+
+#if defined(KEYFOLD_AVX2) || defined(KEYFOLD_AVX512)
+#define KEYFOLD_VECTORS
 #include <immintrin.h>
 #endif
 
+// The functions between these two may use further instructions.
+#define KEYFOLD_TARGET_PRAGMA(text) _Pragma(#text)
+#ifndef KEYFOLD_CHOOSE_VECTORS
+#define KEYFOLD_BEGIN_TARGET(features)
+#define KEYFOLD_END_TARGET
+#elif defined(__clang__)
+#define KEYFOLD_BEGIN_TARGET(features)                                                             \
+  KEYFOLD_TARGET_PRAGMA(                                                                           \
+      clang attribute push(__attribute__((target(features))), apply_to = function))
+#define KEYFOLD_END_TARGET _Pragma("clang attribute pop")
+#else
+#define KEYFOLD_BEGIN_TARGET(features)                                                             \
+  _Pragma("GCC push_options") KEYFOLD_TARGET_PRAGMA(GCC target(features))
+#define KEYFOLD_END_TARGET _Pragma("GCC pop_options")
+#endif
+
 namespace keyfold::detail {
+
+namespace avx2 {
+struct Loops;
+}
+namespace avx512 {
+struct Loops;
+}
+
+/// Instruction sets, the widest first.
+template <class... Sets>
+struct VectorChoice {
+  /// The bytes of the widest vectors that this processor has. Tests lower it.
+  static int& usable_bytes() {
+#ifdef KEYFOLD_VECTORS
+    static int bytes = !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ? 0
+                       : __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")
+                           ? 64
+                           : 32;
+#else
+    static int bytes = 0;
+#endif
+    return bytes;
+  }
+
+  /// Calls `use(loops)` for the first that this processor has, and returns whether there is one.
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION static bool with_loops([[maybe_unused]] const Use& use) {
+    if constexpr (sizeof...(Sets) > 1)
+      return ((Sets::vector_bytes <= usable_bytes() && (use(Sets{}), true)) || ...);
+    else
+      return ((use(Sets{}), true) || ...);
+  }
+};
+
+#if defined(KEYFOLD_AVX512) && defined(KEYFOLD_AVX2)
+using CpuVectors = VectorChoice<avx512::Loops, avx2::Loops>;
+#elif defined(KEYFOLD_AVX512)
+using CpuVectors = VectorChoice<avx512::Loops>;
+#elif defined(KEYFOLD_AVX2)
+using CpuVectors = VectorChoice<avx2::Loops>;
+#else
+using CpuVectors = VectorChoice<>;
+#endif
 
 /// Whether an operator's state is the plain sum of its values. A wrapper does not inherit this.
 template <class Op>
@@ -28,7 +99,7 @@ inline constexpr int vector_slack = 16;
 
 template <class T>
 inline constexpr bool fills_lanes =
-#ifdef KEYFOLD_AVX2
+#ifdef KEYFOLD_VECTORS
     std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 #else
     false;
@@ -39,59 +110,5 @@ concept SumsInVectors = is_plain_sum<Op> && fills_lanes<typename Op::State> &&
                             std::is_arithmetic_v<typename Op::Value> &&
                             sizeof(typename Op::Value) <= 8 &&
                         !std::is_same_v<typename Op::Value, bool>;
-
-#ifdef KEYFOLD_AVX2
-
-/// What the compiler can do with a vector of any size. Each instruction set adds the rest.
-template <class T, int Bytes>
-struct VectorOf {
-  static constexpr int lanes = Bytes / sizeof(T);
-  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  using Lane = std::conditional_t<std::is_integral_v<T>, Bits, T>; // so that integers wrap
-  // NOLINTNEXTLINE(modernize-use-using): g++ drops the attribute from an alias of a dependent type
-  typedef Lane Vector __attribute__((vector_size(Bytes)));
-  template <int... Own>
-  using Each = std::integer_sequence<int, Own...>;
-  static constexpr std::make_integer_sequence<int, lanes> each_lane{};
-
-  template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION static Vector load(const Value* values) {
-    // NOLINTNEXTLINE(modernize-use-using)
-    typedef Value Values __attribute__((vector_size(lanes * sizeof(Value))));
-    Values loaded;
-    memcpy(&loaded, values, sizeof loaded);
-    return __builtin_convertvector(loaded, Vector);
-  }
-
-  /// Each lane gets the one so far below it, and the lowest get the highest.
-  template <int Distance, int... Own>
-  KOKKOS_FORCEINLINE_FUNCTION static Vector rotated(Vector items, Each<Own...> /*lanes*/) {
-    return __builtin_shufflevector(items, items, (Own + lanes - Distance) % lanes...);
-  }
-
-  template <int... Own>
-  KOKKOS_FORCEINLINE_FUNCTION static Vector last_lane(Vector items, Each<Own...> /*lanes*/) {
-    return __builtin_shufflevector(items, items, Own | (lanes - 1)...);
-  }
-
-  /// Sets the lanes outside a range to 0.
-  template <int... Own>
-  KOKKOS_FORCEINLINE_FUNCTION static Vector between(Vector items, int begin, int end,
-                                                    Each<Own...> /*lanes*/) {
-    const typename VectorOf<Bits, Bytes>::Vector numbers{Own...};
-    return numbers - Bits(begin) < Bits(end - begin) ? items : Vector{};
-  }
-
-  /// All lanes combined, in each of them.
-  template <int Distance = lanes / 2, class Combine = std::plus<>>
-  KOKKOS_FORCEINLINE_FUNCTION static Vector total(Vector items, Combine combine = {}) {
-    if constexpr (Distance == 0)
-      return items;
-    else
-      return total<Distance / 2>(combine(items, rotated<Distance>(items, each_lane)), combine);
-  }
-};
-
-#endif
 
 } // namespace keyfold::detail

@@ -2,7 +2,6 @@
 
 // Takes values into limbs, a batch of rows at a time.
 
-#include <keyfold/detail/simd/vectors.hpp>
 #include <keyfold/operators/detail/reproducible_sum.hpp>
 
 namespace keyfold::detail {
@@ -28,14 +27,17 @@ KOKKOS_FORCEINLINE_FUNCTION std::int32_t least_word(int level) {
   return (lesser(SumLevel::unit(level) - 1, int{not_finite_exponent}) + exponent_bias) << 20;
 }
 
-/// Adds the digits of `x`, which is in units of the first limb. Adding 1.5 * 2^52 units rounds to a
-/// whole number of them and leaves that in the low bits, so each digit comes with a fixed bias.
+/// Adds the digits of a value that is in units of the first limb. Adding 1.5 * 2^52 units rounds to
+/// a whole number of them and leaves that in the low bits, so each digit comes with a fixed bias.
 template <class Sum, int K, class Real>
-KOKKOS_FORCEINLINE_FUNCTION void add_biased_digits(Sum (&sums)[K], Real x) {
+KOKKOS_FORCEINLINE_FUNCTION void add_biased_digits(Sum (&sums)[K], const Real& scaled) {
+  Real x = scaled;
   double shifter = 0x1.8p52;
   for (int k = 0; k < K; ++k, shifter *= 0x1p-40) {
     const Real shifted = x + shifter;
-    sums[k] += bit_cast<Sum>(shifted);
+    Sum digits; // `bit_cast` would return a vector, which only some functions may
+    memcpy(&digits, &shifted, sizeof digits);
+    sums[k] += digits;
     x -= shifted - shifter;
   }
 }
@@ -47,12 +49,32 @@ KOKKOS_FORCEINLINE_FUNCTION void remove_bias(std::uint64_t (&sums)[K], int count
     sums[k] -= count * bit_cast<std::uint64_t>(shifter);
 }
 
+struct AddBiasedDigits {
+  template <class Sums, class Real>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Sums& sums, const Real& scaled) const {
+    add_biased_digits(sums, scaled);
+  }
+};
+
+template <class Rows>
+concept ReadInVectors = requires {
+  typename Rows::Choice;
+};
+
 /// Adds up the digits of rows that `scale` takes to units of the first limb, in a loop with no
 /// branch. Returns their largest magnitude word.
 template <int K, class Rows>
 KOKKOS_FORCEINLINE_FUNCTION std::int32_t sum_digits(std::uint64_t (&sums)[K], const Rows& rows,
                                                     double scale) {
   std::int32_t largest = 0;
+  if constexpr (ReadInVectors<Rows>)
+    if (Rows::Choice::with_loops([&](auto loops) {
+          constexpr int lanes = loops.vector_bytes / sizeof(double);
+          largest = loops.sum_scaled(sums, rows.values, rows.count, scale, rows.read_ahead,
+                                     AddBiasedDigits{});
+          remove_bias(sums, static_cast<int>(divide_up(rows.count, lanes)) * lanes);
+        }))
+      return largest;
   rows.each([&](const auto& value, std::int64_t /*row*/) {
     const double x = exactly(value);
     largest = greater(largest, magnitude_word(x));
@@ -61,33 +83,6 @@ KOKKOS_FORCEINLINE_FUNCTION std::int32_t sum_digits(std::uint64_t (&sums)[K], co
   remove_bias(sums, rows.count);
   return largest;
 }
-
-template <class Rows>
-concept ReadInVectors = requires {
-  typename Rows::Vectors;
-};
-
-#ifdef KEYFOLD_AVX2
-template <int K, ReadInVectors Rows>
-KOKKOS_FORCEINLINE_FUNCTION std::int32_t sum_digits(std::uint64_t (&sums)[K], const Rows& rows,
-                                                    double scale) {
-  using Doubles = typename Rows::Vectors::Vector;
-  using Digits = VectorOf<std::uint64_t, sizeof(Doubles)>;
-  using Words = VectorOf<std::uint32_t, sizeof(Doubles)>;
-  const auto larger = [](auto a, auto b) { return a < b ? b : a; };
-  typename Digits::Vector digits[K] = {};
-  typename Words::Vector largest{};
-  rows.each_vector([&](Doubles x) {
-    const auto magnitudes = bit_cast<typename Digits::Vector>(x) & 0x7fffffff00000000U;
-    largest = larger(largest, bit_cast<typename Words::Vector>(magnitudes));
-    add_biased_digits(digits, x * scale);
-  });
-  for (int k = 0; k < K; ++k)
-    sums[k] = Digits::total(digits[k])[0];
-  remove_bias(sums, static_cast<int>(divide_up(rows.count, Digits::lanes)) * Digits::lanes);
-  return static_cast<std::int32_t>(Words::total(largest, larger)[0]);
-}
-#endif
 
 template <int K>
 KOKKOS_FORCEINLINE_FUNCTION LimbSums<K> widened(const std::uint64_t (&sums)[K], int level) {
