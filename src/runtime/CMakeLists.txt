@@ -3,7 +3,7 @@ add_library(keyfold_runtime STATIC
             kernels/ends.cpp kernels/extrema.cpp kernels/integer_sums.cpp kernels/products.cpp
             kernels/reproducible.cpp kernels/rows_of_extrema.cpp kernels/statistics.cpp
             kernels/sums.cpp kernels/tallies.cpp kernels/best.cpp kernels/pairs.cpp selector.cpp
-            sparse_table.cpp items.cpp)
+            sparse_table.cpp scatter_keys.cpp items.cpp)
 keyfold_own_target(keyfold_runtime)
 keyfold_choose_vectors(keyfold_runtime)
 keyfold_build_in_units(keyfold_runtime 4)

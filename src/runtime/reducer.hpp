@@ -18,6 +18,8 @@ struct StateTable;
 
 namespace keyfold::runtime {
 
+struct ScatterWork;
+
 /// detail::BoundaryCarries without its type: a tail for each line, or null. A tail is a state and
 /// then a bool, which tells whether a group has ended among its rows.
 struct BoundaryTails {
@@ -66,7 +68,14 @@ public:
   void accumulate(const Values& values, detail::LabelledRows& batch,
                   const detail::StateTable& table) const;
 
-  /// What a CPU's threads do for that with each tile of rows. Empty for a GPU.
+  /// Writes a state for each dense key and line to a table that holds nothing else, in one pass. It
+  /// returns false, and has done nothing, if the operator or the values have no such kernel.
+  virtual bool scatter(const Values& /*values*/, const ScatterWork& /*work*/,
+                       const detail::StateTable& /*states*/) const {
+    return false;
+  }
+
+  /// What a CPU's threads do for `accumulate` with each tile of rows. Empty for a GPU.
   using TileFold = std::function<void(const detail::RowTile&)>;
   virtual TileFold tile_fold(const Values& values) const = 0;
 

@@ -1,6 +1,6 @@
 // `mean`, `var` and `std`. Integers are read as doubles, except for the spread of those of 64 bits.
 
-#include "runtime/kernels/rescaling.hpp"
+#include "runtime/kernels/moment_tables.hpp"
 #include "runtime/kernels/typed_reducer.hpp"
 
 namespace keyfold::runtime {

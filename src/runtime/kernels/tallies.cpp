@@ -25,6 +25,36 @@ struct Verdict {
   KOKKOS_FUNCTION std::int64_t resume(bool held) const { return held == of_none ? 0 : 1; }
 };
 
+using RealTally = OnItems<Tally, double, Score, Kernels::tuned>;
+
+/// For a verdict, whether the tally is above 0. It need not be right beyond that.
+struct AnyScored : MemosOf<RealTally> {
+  enum class Memo : bool {}; // a store to a plain byte might change anything
+
+  static Memo blank() { return Memo{false}; }
+  KEYFOLD_HOST_INLINE bool absorbs(Memo has_scored, double value, std::int64_t /*row*/) const {
+    return (op.map(value) & ~static_cast<std::int64_t>(has_scored)) == 0;
+  }
+  static void take(Memo& has_scored, State& tally, double /*value*/, std::int64_t /*row*/) {
+    has_scored = Memo{true};
+    tally = 1;
+  }
+};
+
+template <class Visit>
+void with_memos(const RealTally& op, const Verdict& /*finish*/, const Visit& visit) {
+  visit(AnyScored{{op}});
+}
+
+/// A count need not compare its values with 0.
+template <class Visit>
+void with_memos(const RealTally& op, const ValueFinish<Tally>& /*finish*/, const Visit& visit) {
+  if (op.map.of_zero == op.map.of_other)
+    visit(NoMemos<detail::BoundTo<Count, double>>{});
+  else
+    visit(NoMemos<RealTally>{{op}});
+}
+
 template <class T, Kernels Kind>
 std::unique_ptr<Reducer> make_tally_of(const ReducerRequest& request) {
   const Op op = request.op;

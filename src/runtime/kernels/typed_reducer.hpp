@@ -8,6 +8,8 @@
 
 #include "runtime/kernels/readers.hpp"
 #include "runtime/kernels/results.hpp"
+#include "runtime/kernels/scatter_cpu.hpp"
+#include "runtime/kernels/scatter_gpu.hpp"
 #include "runtime/reducer.hpp"
 
 #include <keyfold/detail/dispatch/calls.hpp>
@@ -229,9 +231,9 @@ protected:
   }
 
   Op op_;
+  ReducerOptions options_;
 
 private:
-  ReducerOptions options_;
   Number neutral_;
 };
 
@@ -240,6 +242,13 @@ struct ResultKind {
   Scalar type;
   bool saturates = false; ///< See ResultLines.
 };
+
+/// The operator that a GPU scatters with. Where the results need less than all of a state, an
+/// overload may give one whose cells threads can share.
+template <class Op, class Finish>
+Op to_scatter(const Op& op, const Finish& /*finish*/) {
+  return op;
+}
 
 template <class Op, class Reader, class Finish, Kernels Scans>
 class TypedReducer : public StateReducer<Op, Reader> {
@@ -265,6 +274,35 @@ public:
           out != nullptr, exclusive, boundary);
   }
 
+  bool scatter([[maybe_unused]] const Values& values, [[maybe_unused]] const ScatterWork& work,
+               [[maybe_unused]] const detail::StateTable& states) const final {
+    using Number = typename Reader::Number;
+    if constexpr (scatters) {
+      if (values.missing != nullptr || this->options_.weighted)
+        return false;
+      // The kernels skip NaN themselves, so that the reader can hand over an array as it lies.
+      ReducerOptions reading = this->options_;
+      const bool skips_nan = reading.nan.kind == NanPolicy::Kind::skip;
+      if (skips_nan)
+        reading.nan = {};
+      const AnyLines<Number> numbers(values, reading, nullptr, 0);
+      const auto op = this->on(values).template taking<Number>();
+      if constexpr (detail::tuning<Exec>.team_tiles) {
+        return scatter_on_gpu(to_scatter(op, finish_), numbers, values.numbers, skips_nan, work,
+                              states);
+      } else {
+        if (!suits_line_by_line(values.numbers))
+          return false;
+        with_memos(op, finish_, [&](const auto& memos) {
+          scatter_on_cpu(memos, numbers, shape_of(values.numbers), skips_nan, work, states);
+        });
+        return true;
+      }
+    } else {
+      return false;
+    }
+  }
+
   void finish(const detail::StateTable& states, std::size_t line_bytes, const Array& out,
               bool accumulate) const final {
     const detail::Shape shape = shape_of(out);
@@ -276,6 +314,14 @@ public:
   }
 
 private:
+  /// The usual operators on real numbers, which are worth the time to compile it.
+  static constexpr bool scatters =
+      (std::is_same_v<Reader, AnyLines<double>> ||
+       std::is_same_v<Reader, AnyLines<Entry<double>>> ||
+       std::is_same_v<Reader, AnyLines<std::int64_t>> ||
+       std::is_same_v<Reader, AnyLines<Entry<std::int64_t>>>)&&sizeof(typename Op::State) <= 40 &&
+      !detail::Batched<Op>;
+
   Finish finish_;
   bool saturates_;
 };

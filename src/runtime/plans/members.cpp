@@ -1,10 +1,12 @@
 // Plain sums of floats go to the library's own choice of method, with its tables and atomics on a
-// GPU. The other operators share kernels with the command: a CPU folds rows into a table by their
-// labels, and a GPU reduces them as runs in the plan's sorted order.
+// GPU. The other operators take the labels as dense keys where they can. Or else they share kernels
+// with the command: a CPU folds rows into a table by their labels, and a GPU reduces them as runs
+// in the plan's sorted order.
 
 #include "runtime/plans/members.hpp"
 
 #include "runtime/plans/typed_pass.hpp"
+#include "runtime/scatter_keys.hpp"
 
 #include <keyfold/detail/groups/reduce.hpp>
 
@@ -62,6 +64,8 @@ void MemberReduction::find_states(detail::Members& members, const ChosenReducer&
   const Array table = table_of_states(states.data, values.numbers, members.groups);
   if (is_plain_float_sum(reducer, values)) {
     sum_members(members, values.numbers, table, false);
+  } else if (scatter_by_labels(members, kernels, values, states)) {
+    return;
   } else if (folds_into_table(members, kernels)) {
     kernels.join({.to = states, .targets = members.groups, .lines = lines, .copies = 0});
     kernels.accumulate(values, labelled_rows(members), states);
@@ -70,6 +74,25 @@ void MemberReduction::find_states(detail::Members& members, const ChosenReducer&
     const detail::Order& order = detail::order_of(Exec(), members);
     kernels.reduce(values, order.grouping, table, false, {}, order.rows);
   }
+}
+
+// A CPU's spans depend on the input alone, so its results do not depend on the number of threads.
+bool MemberReduction::scatter_by_labels(detail::Members& members, const Reducer& reducer,
+                                        const Values& values, const detail::StateTable& states) {
+  constexpr std::int64_t enough_spans = 16;
+  if (!members.labels || members.groups > INT32_MAX || !detail::is_cpu<Exec>)
+    return false;
+  detail::own_labels(Exec(), members);
+  const std::int64_t spans =
+      detail::is_serial<Exec> ? 1 : detail::table_spans<Exec>(members, 1).count;
+  if (!detail::is_serial<Exec> && std::max(spans, values.numbers.lines()) < enough_spans)
+    return false;
+  const detail::Labels& labels = *members.labels;
+  const bool are_short = labels.shorts != nullptr;
+  const ScatterKeys keys{
+      row_major(are_short ? static_cast<const void*>(labels.shorts) : labels.words,
+                are_short ? Scalar::uint16 : Scalar::int32, {1, members.rows, 1})};
+  return reducer.scatter(values, {keys, members.groups, nullptr, spans, workspace_}, states);
 }
 
 detail::LabelledRows& MemberReduction::labelled_rows(const detail::Members& members) {

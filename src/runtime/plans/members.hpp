@@ -20,6 +20,8 @@ public:
                    const detail::StateTable& states);
 
 private:
+  bool scatter_by_labels(detail::Members& members, const Reducer& reducer, const Values& values,
+                         const detail::StateTable& states);
   detail::LabelledRows& labelled_rows(const detail::Members& members);
 
   std::optional<detail::LabelledRows> labelled_;

@@ -1,5 +1,6 @@
-// Plain sums of floats, and reproducible ones of doubles, go to the kernels of `scatter_reduce`.
-// For the other operators the keys become the labels of a plan that lasts for one call.
+// Plain sums of floats, and reproducible ones of doubles, go to the kernels of `scatter_reduce`,
+// and most other operators to their Reducer's. For the rest, the keys become the labels of a plan
+// that lasts for one call.
 
 #include "runtime/plans/scatter.hpp"
 
@@ -103,7 +104,26 @@ struct ScatterReduction::State {
   }
 
   template <class Keys>
-  void reduce(const detail::DenseKeys<Keys>& keys, const ReduceArguments& arguments) {
+  void fold(const detail::DenseKeys<Keys>& keys, const ScatterArguments& given,
+            const detail::StateTable& states) {
+    const ReduceArguments& arguments = given.reduction;
+    const detail::Shape shape = shape_of(arguments.values.numbers);
+    const std::int64_t range = arguments.out.rows();
+    const std::int64_t spans = detail::scatter_spans(Exec(), shape, range);
+    // With labels, a CPU's threads can share out the slots of a table too large to have one each.
+    const bool uses_threads = !detail::is_cpu<Exec> || 2 * std::max(spans, shape.lines) >=
+                                                           detail::busy_threads(Exec(), shape);
+    if (uses_threads &&
+        arguments.reducer.kernels->scatter(
+            arguments.values, {given.keys, range, keys.strays, spans, members.workspace}, states))
+      return;
+    label(keys, shape.length);
+    reduction.find_states(members, arguments.reducer, arguments.values, states);
+  }
+
+  template <class Keys>
+  void reduce(const detail::DenseKeys<Keys>& keys, const ScatterArguments& given) {
+    const ReduceArguments& arguments = given.reduction;
     const ReducerRequest& request = arguments.reducer.request;
     const Array& numbers = arguments.values.numbers;
     const auto sum_as = [&]<class T>(T /*type*/, const auto& sum) {
@@ -117,24 +137,25 @@ struct ScatterReduction::State {
       if (request.type == Scalar::float32 && !request.reproducible)
         return sum_as(float{}, Sum{});
     }
-    label(keys, numbers.rows());
-    reduction.reduce(members, arguments, buffer);
+    const detail::StateTable states = buffer.reserve(arguments, arguments.out.rows());
+    fold(keys, given, states);
+    buffer.finish(arguments, states);
   }
 
 #ifdef KEYFOLD_PLANS_HAVE_MPI
   JoinedStates joined{};
 
   template <class Keys>
-  void find_states(const detail::DenseKeys<Keys>& keys, const ReduceArguments& arguments,
+  void find_states(const detail::DenseKeys<Keys>& keys, const ScatterArguments& given,
                    const detail::StateTable& states) {
+    const ReduceArguments& arguments = given.reduction;
     const ReducerRequest& request = arguments.reducer.request;
     const Array& numbers = arguments.values.numbers;
     if (is_sum_of_all_values(arguments) && request.type == Scalar::float64 && !request.reproducible)
       return scatter_sums<double>(Sum{}, keys, numbers,
                                   table_of_states(states.data, numbers, arguments.out.rows()),
                                   false, members.workspace);
-    label(keys, numbers.rows());
-    reduction.find_states(members, arguments.reducer, arguments.values, states);
+    fold(keys, given, states);
   }
 
   void reduce_across(const char* call, const mpi::Communicator& comm,
@@ -145,7 +166,7 @@ struct ScatterReduction::State {
       const ReduceArguments& arguments = given->reduction;
       states = buffer.reserve(arguments, arguments.out.rows());
       with_keys(call, *given, comm.rank(),
-                [&](const auto& keys) { find_states(keys, arguments, states); });
+                [&](const auto& keys) { find_states(keys, *given, states); });
       mpi::detail::RankTable table = joined.contribution(comm, arguments, states);
       table.terms = terms_of(*given);
       return table;
@@ -185,7 +206,7 @@ void ScatterReduction::reduce(const char* call, [[maybe_unused]] const Ranks& ra
 #endif
   const ScatterArguments given = prepare();
   require_room_for(given.keys.keys.rows(), given.reduction.reducer, given.reduction.out);
-  with_keys(call, given, {}, [&](const auto& keys) { state_->reduce(keys, given.reduction); });
+  with_keys(call, given, {}, [&](const auto& keys) { state_->reduce(keys, given); });
 }
 
 } // namespace keyfold::runtime

@@ -2,14 +2,9 @@
 
 #include "runtime/plans/arguments.hpp"
 #include "runtime/plans/ranks.hpp"
+#include "runtime/scatter_keys.hpp"
 
 namespace keyfold::runtime {
-
-struct ScatterKeys {
-  Array keys;            ///< One line of int32 or int64.
-  std::int64_t base = 0; ///< The key of the output's first row.
-  bool drops = false;    ///< Whether a row is left out if the output has none for its key.
-};
 
 struct ScatterArguments {
   ScatterKeys keys;

@@ -165,10 +165,17 @@ struct Sharing<Extremum<Order, T>> : SharingTraits {
       const Cell code = x == 0  ? zero - 2 * place - (bits_of(x) < 0 ? 1 : 0)
                         : x < 0 ? encode(x) - gap
                                 : encode(x);
-      Kokkos::atomic_fetch_max(&cell, code);
+      raise(cell, code);
     } else {
-      Kokkos::atomic_fetch_max(&cell, is_reversed ? ~encode(state) : encode(state));
+      raise(cell, is_reversed ? ~encode(state) : encode(state));
     }
+  }
+
+  /// Few rows beat all before them, and a load costs less than an atomic operation. A stale one is
+  /// too low, and so does no harm.
+  KOKKOS_FORCEINLINE_FUNCTION static void raise(Cell& cell, Cell code) {
+    if (code > *static_cast<volatile Cell*>(&cell))
+      Kokkos::atomic_fetch_max(&cell, code);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static State total(const Op& op, Cell cell, Cell /*upper*/) {
@@ -253,21 +260,23 @@ struct Sharing<FusedPair<A, B>> : SharingTraits {
   }
 };
 
-template <class Op, class Value>
-struct Sharing<Bound<Op, Value>> : Sharing<Op> {
+/// The cells of a wrapper that keeps its operator in `op`, and has the same state.
+template <class Wrapper, class Op>
+struct SharingOfMember : Sharing<Op> {
   using Cell = typename Sharing<Op>::Cell;
 
-  KOKKOS_FORCEINLINE_FUNCTION static void add(const Bound<Op, Value>& bound, Cell& cell,
-                                              Cell& upper, const StateOf<Op>& state,
-                                              std::int64_t place) {
-    Sharing<Op>::add(bound.op, cell, upper, state, place);
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Wrapper& outer, Cell& cell, Cell& upper,
+                                              const StateOf<Op>& state, std::int64_t place) {
+    Sharing<Op>::add(outer.op, cell, upper, state, place);
   }
-  KOKKOS_FORCEINLINE_FUNCTION static StateOf<Op> total(const Bound<Op, Value>& bound,
-                                                       const Cell& cell, const Cell& upper) {
-    return Sharing<Op>::total(bound.op, cell, upper);
+  KOKKOS_FORCEINLINE_FUNCTION static StateOf<Op> total(const Wrapper& outer, const Cell& cell,
+                                                       const Cell& upper) {
+    return Sharing<Op>::total(outer.op, cell, upper);
   }
 };
 
+template <class Op, class Value>
+struct Sharing<Bound<Op, Value>> : SharingOfMember<Bound<Op, Value>, Op> {};
 template <class Op>
 struct Sharing<SkippingNan<Op>> : Sharing<Op> {};
 template <class Op>

@@ -33,29 +33,42 @@ bool wants_scratch_tables(const Pass& pass, std::int64_t range, bool can_share) 
   return !can_share || values_per_slot >= tuned.min_queued_values + 2 * range;
 }
 
+template <class Op>
+inline constexpr bool can_share_cells = Sharing<Op>::takes_any_order&& Sharing<Op>::is_lock_free;
+
+/// The ways of a GPU that need no sort. Returns false if neither serves.
+template <class Exec, class Pass, class Keys>
+bool scatter_unsorted(const Exec& exec, const Pass& pass, const DenseKeys<Keys>& keys,
+                      const Workspace& workspace) {
+  constexpr bool can_share = can_share_cells<decltype(pass.op)>;
+  const auto range = static_cast<std::int64_t>(keys.range);
+  if (wants_scratch_tables<Exec>(pass, range, can_share)) {
+    const DenseLabels<Keys> labels{keys};
+    const Members members{.rows = pass.shape.length,
+                          .groups = range,
+                          .labels = Labels{.slots = labels.slots},
+                          .workspace = workspace};
+    reduce_in_scratch_tables(exec, pass, members, labels);
+    return true;
+  }
+  if constexpr (can_share)
+    scatter_to_cells(exec, pass, keys, workspace);
+  return can_share;
+}
+
 template <bool ManyLines, class Exec, class Pass, class Keys>
 void scatter(const Exec& exec, const Pass& pass, const DenseKeys<Keys>& keys,
              const Workspace& workspace) {
-  using Op = decltype(pass.op);
-  const auto range = static_cast<std::int64_t>(keys.range);
   if constexpr (!tuning<Exec>.team_tiles) {
+    const auto range = static_cast<std::int64_t>(keys.range);
     reduce_in_windows<ManyLines>(exec, pass, keys, scatter_spans(exec, pass.shape, range),
                                  workspace);
-  } else {
-    constexpr bool can_share = Sharing<Op>::takes_any_order && Sharing<Op>::is_lock_free;
-    if (wants_scratch_tables<Exec>(pass, range, can_share)) {
-      const DenseLabels<Keys> labels{keys};
-      const Members members{.rows = pass.shape.length,
-                            .groups = range,
-                            .labels = Labels{.slots = labels.slots},
-                            .workspace = workspace};
-      reduce_in_scratch_tables(exec, pass, members, labels);
-    } else if constexpr (can_share) {
-      scatter_to_cells(exec, pass, keys, workspace);
-    } else if (keys.range <= no_label) {
-      scatter_sorted<Label>(exec, pass, keys, workspace);
-    } else {
-      scatter_sorted<std::uint64_t>(exec, pass, keys, workspace);
+  } else if (!scatter_unsorted(exec, pass, keys, workspace)) {
+    if constexpr (!can_share_cells<decltype(pass.op)>) {
+      if (keys.range <= no_label)
+        scatter_sorted<Label>(exec, pass, keys, workspace);
+      else
+        scatter_sorted<std::uint64_t>(exec, pass, keys, workspace);
     }
   }
 }

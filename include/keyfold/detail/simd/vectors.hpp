@@ -47,12 +47,14 @@
 
 namespace keyfold::detail {
 
+// NOLINTBEGIN(bugprone-forward-declaration-namespace): a source may have only one of them
 namespace avx2 {
 struct Loops;
 }
 namespace avx512 {
 struct Loops;
 }
+// NOLINTEND(bugprone-forward-declaration-namespace)
 
 /// Instruction sets, the widest first.
 template <class... Sets>
