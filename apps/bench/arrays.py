@@ -38,7 +38,9 @@ def on_the_host(rows: int) -> Iterator[Race]:
     for groups in (300, rows // 100):
         keys = random.integers(0, groups, rows)
         yield (f"numpy.bincount, {groups} groups", partial(np.bincount, keys, values),
-               partial(kf.scatter_reduce, keys, values))
+               partial(kf.aggregate, keys, values))
+        yield ("the same, given the size", partial(np.bincount, keys, values, groups),
+               partial(kf.aggregate, keys, values, size=groups))
         if pandas := optional("pandas"):
             ids, series = random.integers(0, 2**40, groups)[keys], pandas.Series(values)
             yield (f"pandas, {groups} sparse keys", lambda: series.groupby(ids).sum(),
@@ -75,17 +77,22 @@ def on_the_gpu(torch: Any, rows: int) -> Iterator[Race]:
         yield (f"segment_reduce, {groups} segments",
                partial(torch.segment_reduce, values, "sum", offsets=offsets, unsafe=True),
                lambda: kf.make_segments(offsets).reduce(values))
+        yield ("the same, with the plan reused",
+               partial(torch.segment_reduce, values, "sum", offsets=offsets, unsafe=True),
+               partial(kf.make_segments(offsets).reduce, values))
 
 
-def seconds(call: Call, wait: Call, repeats: int) -> float:
-    times = []
+def seconds(calls: list[Call], wait: Call, repeats: int) -> list[float]:
+    """The calls take turns, so that a change in the machine's load meets them all."""
+    times: list[list[float]] = [[] for _ in calls]
     for _ in range(repeats):
-        wait()
-        start = time.perf_counter()
-        call()
-        wait()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        for call, own in zip(calls, times):
+            wait()
+            start = time.perf_counter()
+            call()
+            wait()
+            own.append(time.perf_counter() - start)
+    return [statistics.median(own) for own in times]
 
 
 def main() -> None:
@@ -100,8 +107,7 @@ def main() -> None:
     for title, theirs, ours in on_the_gpu(torch, rows) if torch else on_the_host(rows):
         found, wanted = (np.asarray(call().cpu() if torch else call()) for call in (ours, theirs))
         np.testing.assert_allclose(found, wanted, 1e-9, 1e-300, err_msg=title)
-        peer, own = (seconds(call, torch.cuda.synchronize if torch else int, 5)
-                     for call in (theirs, ours))
+        peer, own = seconds([theirs, ours], torch.cuda.synchronize if torch else int, 9)
         print(f"| {title} | {1e3 * peer:.2f} | {1e3 * own:.2f} | {peer / own:.2f} |", flush=True)
 
     keys, values = np.arange(1000) // 10, np.random.default_rng(0).random(1000)
@@ -111,7 +117,7 @@ def main() -> None:
     for name in ("scatter_reduce", "aggregate", "reduce_by_key", "group_by"):
         calls[name] = partial(getattr(kf, name), keys, values)
     for name, call in calls.items():
-        print(f"| {name} | {1e6 * seconds(call, int, 2000):.1f} |")
+        print(f"| {name} | {1e6 * seconds([call], int, 5000)[0]:.1f} |")
 
 
 if __name__ == "__main__":

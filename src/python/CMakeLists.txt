@@ -2,7 +2,8 @@
 set(package ${PROJECT_BINARY_DIR}/python/keyfold)
 
 Python_add_library(keyfold_python MODULE WITH_SOABI
-                   borrowed.cpp call.cpp files.cpp module.cpp process.cpp verbs.cpp)
+                   borrowed.cpp call.cpp files.cpp module.cpp process.cpp shared_ids.cpp
+                   verbs.cpp)
 keyfold_own_target(keyfold_python)
 keyfold_build_in_units(keyfold_python 0)
 target_include_directories(keyfold_python SYSTEM PRIVATE ${KEYFOLD_DLPACK_INCLUDE_DIR})

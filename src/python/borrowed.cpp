@@ -39,17 +39,6 @@ char kind_of_tensor(const DLDataType& type) {
   return type.lanes == 1 && type.code < kinds.size() ? kinds[type.code] : '\0';
 }
 
-/// CuPy's arrays claim to, and then refuse.
-bool lends_a_buffer(const py::object& object) {
-  Py_buffer view;
-  if (PyObject_GetBuffer(object.ptr(), &view, PyBUF_STRIDES) != 0) {
-    PyErr_Clear();
-    return false;
-  }
-  PyBuffer_Release(&view);
-  return true;
-}
-
 std::string in_words(const Borrowed::Shape& shape) {
   std::string text;
   for (const std::int64_t extent : shape)
@@ -61,13 +50,10 @@ std::string in_words(const Borrowed::Shape& shape) {
 
 Borrowed::Borrowed(const char* name, const py::object& object, bool is_written)
     : name_(name), object_(object) {
-  bool is_on_device = false;
-  if (!lends_a_buffer(object))
-    is_on_device = borrow_tensor();
-  else
-    borrow_buffer(is_written);
-  require(!is_on_device || runtime::device_is_apart(), name,
-          " lies on a GPU, but this keyfold was built for ", runtime::back_end());
+  const bool is_on_device = !borrow_buffer(is_written) && borrow_tensor();
+  if (is_on_device && !runtime::device_is_apart())
+    throw InvalidArgument(detail::concatenate(
+        name, " lies on a GPU, but this keyfold was built for ", runtime::back_end()));
 
   const bool is_empty = std::ranges::count(shape_, 0) > 0;
   bytes_ = is_empty ? 0 : size_of(type_);
@@ -86,9 +72,15 @@ Borrowed::Borrowed(const char* name, const py::object& object, bool is_written)
   mirror_.load();
 }
 
-void Borrowed::borrow_buffer(bool is_written) {
-  loan_ = py::memoryview(object_);
-  const Py_buffer& view = *PyMemoryView_GET_BUFFER(loan_.ptr());
+// Returns whether it lends one. CuPy's arrays claim to, and then refuse.
+bool Borrowed::borrow_buffer(bool is_written) {
+  if (PyObject_CheckBuffer(object_.ptr()) == 0)
+    return false;
+  if (PyObject_GetBuffer(object_.ptr(), &buffer_.view, PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  const Py_buffer& view = buffer_.view;
   require(!is_written || view.readonly == 0, name_, " is read-only");
   type_ = scalar_of(name_, kind_of_format(view.format), view.itemsize);
   first_ = static_cast<std::byte*>(view.buf);
@@ -98,20 +90,19 @@ void Borrowed::borrow_buffer(bool is_written) {
             " has strides that are not whole items");
     strides_.push_back(view.strides[axis] / view.itemsize);
   }
+  return true;
 }
 
 // Returns whether it lies on a GPU. The capsule is never marked as used, so it frees the tensor.
 bool Borrowed::borrow_tensor() {
-  const int device = py::tuple(object_.attr("__dlpack_device__")())[0].cast<int>();
-  const bool is_on_device = device != kDLCPU && device != kDLCUDAHost;
-  // The lender makes CUDA's default stream wait for its own, and Kokkos's waits for that one.
-  loan_ = is_on_device ? object_.attr("__dlpack__")(py::arg("stream") = device == kDLROCM ? 0 : 1)
-                       : object_.attr("__dlpack__")();
+  capsule_ = py::module_::import("keyfold._arrays").attr("capsule_of")(object_);
   const auto* const managed =
-      static_cast<DLManagedTensor*>(PyCapsule_GetPointer(loan_.ptr(), "dltensor"));
+      static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule_.ptr(), "dltensor"));
   if (managed == nullptr)
     throw py::error_already_set();
   const DLTensor& tensor = managed->dl_tensor;
+  const DLDeviceType device = tensor.device.device_type;
+  const bool is_on_device = device != kDLCPU && device != kDLCUDAHost;
   const int ours = runtime::device_number();
   require(!is_on_device || ours < 0 || tensor.device.device_id == ours, name_, " lies on GPU ",
           tensor.device.device_id, ", but keyfold runs on GPU ", ours);
@@ -128,6 +119,10 @@ void Borrowed::require_shape(const Shape& expected) const {
   if (shape_ != expected)
     throw InvalidArgument(detail::concatenate(name_, " has shape ", in_words(shape_),
                                               ", but must have ", in_words(expected)));
+}
+
+void Borrowed::require_ascending() const {
+  require(bytes_below_ == 0, name_, " must not have negative strides");
 }
 
 bool Borrowed::may_overlap(const Borrowed& other) const {

@@ -26,6 +26,8 @@ public:
   int rank() const { return static_cast<int>(shape_.size()); }
 
   void require_shape(const Shape& expected) const;
+  /// Kokkos's views, which some verbs go through, have no negative strides.
+  void require_ascending() const;
   bool may_overlap(const Borrowed& other) const;
   bool has_the_items_of(const Borrowed& other) const;
 
@@ -37,12 +39,22 @@ public:
   void store() { mirror_.store(); }
 
 private:
-  void borrow_buffer(bool is_written);
+  struct Buffer {
+    Py_buffer view{};
+
+    Buffer() = default;
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+    ~Buffer() { PyBuffer_Release(&view); }
+  };
+
+  bool borrow_buffer(bool is_written);
   bool borrow_tensor();
 
   const char* name_;
   py::object object_;
-  py::object loan_; ///< A memoryview or a capsule, which gives the items back when it goes.
+  Buffer buffer_; // Either of these gives the items back when it goes.
+  py::object capsule_;
   std::byte* first_ = nullptr;
   Scalar type_ = Scalar::float64;
   Shape shape_, strides_;

@@ -27,12 +27,15 @@ Operation::Operation(const std::string& name, const std::string& nan, std::int64
 }
 
 Call::Call(runtime::ReducerCache& reducers, const Operation& operation, const Operands& operands,
-           Results results, std::int64_t groups, bool may_be_empty)
+           Results results, std::int64_t groups, bool may_be_empty,
+           const std::optional<Matrix>& matrix)
     : operation_(operation), numbers_("values", operands.values) {
   borrow_operands(operands);
   choose_reducer(reducers, results == Results::of_rows,
-                 may_be_empty || (results == Results::of_lines && rows() == 0));
-  make_output(operands.make_output, results, groups);
+                 may_be_empty || (results == Results::of_lines &&
+                                  (matrix ? matrix->shape[matrix->axis] : rows()) == 0));
+  make_output(operands.make_output, results, groups, matrix ? matrix->shape : numbers_.shape(),
+              matrix ? matrix->axis : operands.axis);
 }
 
 void Call::borrow_operands(const Operands& operands) {
@@ -79,10 +82,9 @@ void Call::choose_reducer(runtime::ReducerCache& reducers, bool is_scan, bool ma
   reducer_ = &reducers.find(request);
 }
 
-void Call::make_output(const py::function& make, Results results, std::int64_t groups) {
+void Call::make_output(const py::function& make, Results results, std::int64_t groups,
+                       Borrowed::Shape shape, int axis) {
   const Op op = operation_.op.op;
-  const int axis = values_.numbers.axis;
-  Borrowed::Shape shape = numbers_.shape();
   if (results == Results::of_groups)
     shape[axis] = groups;
   else if (results == Results::of_lines)

@@ -32,9 +32,16 @@ class Call {
 public:
   enum class Results : std::uint8_t { of_groups, of_lines, of_rows };
 
+  /// A sparse matrix, whose entries are the values.
+  struct Matrix {
+    Borrowed::Shape shape;
+    int axis;
+  };
+
   /// `groups` counts for results `of_groups`. With `may_be_empty`, some may have no rows.
   Call(runtime::ReducerCache& reducers, const Operation& operation, const Operands& operands,
-       Results results, std::int64_t groups, bool may_be_empty);
+       Results results, std::int64_t groups, bool may_be_empty,
+       const std::optional<Matrix>& matrix = {});
 
   std::int64_t rows() const { return values_.numbers.rows(); }
   void require_apart(const char* name, const Borrowed& operand) const;
@@ -50,7 +57,8 @@ public:
 private:
   void borrow_operands(const Operands& operands);
   void choose_reducer(runtime::ReducerCache& reducers, bool is_scan, bool may_be_empty);
-  void make_output(const py::function& make, Results results, std::int64_t groups);
+  void make_output(const py::function& make, Results results, std::int64_t groups,
+                   Borrowed::Shape shape, int axis);
 
   const Operation& operation_;
   Borrowed numbers_;

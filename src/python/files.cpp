@@ -17,24 +17,33 @@ public:
   void warn(const std::string& message) override { warnings.push_back(message); }
 
   void progress(double bytes_done, double bytes_expected) override {
+    now_and_then(next_shown_, [&] { show_(bytes_done, bytes_expected); });
+  }
+
+  void before_step() override {
+    now_and_then(next_step_, [] {});
+  }
+
+private:
+  /// Gives Python's signal handlers a turn, and then runs `also`.
+  void now_and_then(job::Meter::Clock::time_point& next, const std::function<void()>& also) {
     const auto now = job::Meter::Clock::now();
-    if (raised || now < next_)
+    if (raised || now < next)
       return;
-    next_ = now + std::chrono::milliseconds(50);
+    next = now + std::chrono::milliseconds(50);
     const pybind11::gil_scoped_acquire held;
     try {
       if (PyErr_CheckSignals() != 0)
         throw pybind11::error_already_set();
-      show_(bytes_done, bytes_expected);
+      also();
     } catch (const pybind11::error_already_set&) {
       raised = std::current_exception();
       throw Error("the job was interrupted"); // which is what the other ranks hear
     }
   }
 
-private:
   const pybind11::function& show_;
-  job::Meter::Clock::time_point next_{};
+  job::Meter::Clock::time_point next_shown_{}, next_step_{};
 };
 
 } // namespace

@@ -1,7 +1,7 @@
 // keyfold._engine, which the package's Python modules wrap. _engine.pyi describes it to mypy.
 
 #include "python/files.hpp"
-#include "python/verbs.hpp"
+#include "python/shared_ids.hpp"
 
 #include <pybind11/stl.h>
 
@@ -45,7 +45,9 @@ void add_verbs(py::module_& module) {
   py::class_<Context, std::shared_ptr<Context>>(module, "Context")
       .def(py::init<std::optional<MPI_Fint>>())
       .def("reduce_lines", taking_a_tuple(&Context::reduce_lines))
-      .def("scatter", taking_a_tuple(&Context::scatter));
+      .def("scatter", taking_a_tuple(&Context::scatter))
+      .def("reduce_sparse", taking_a_tuple(&Context::reduce_sparse))
+      .def("release_memory", &Context::release_memory);
   py::enum_<Plan::Kind>(module, "Kind")
       .value("runs", Plan::Kind::runs)
       .value("groups", Plan::Kind::groups)
@@ -59,6 +61,10 @@ void add_verbs(py::module_& module) {
       .def("reduce", taking_a_tuple(&Plan::reduce))
       .def("scan", taking_a_tuple(&Plan::scan))
       .def("broadcast", &Plan::broadcast);
+  py::class_<SharedIds>(module, "SharedIds")
+      .def(py::init<const Context&, py::object, std::vector<std::int64_t>>())
+      .def("size", &SharedIds::size)
+      .def("gather_scatter", &SharedIds::gather_scatter);
 }
 
 } // namespace

@@ -35,6 +35,15 @@ protected:
   virtual ~Resident();
 };
 
+/// Ends what holds Kokkos's memory, in a turn unless Kokkos has ended and taken it along.
+template <class Held>
+void end_in_turn(std::unique_ptr<Held>& held) {
+  if (held) {
+    const Turn turn;
+    held.reset();
+  }
+}
+
 /// Of a communicator's Fortran handle. Collective.
 runtime::Ranks ranks_of(std::optional<MPI_Fint> handle);
 

@@ -5,19 +5,11 @@
 namespace keyfold::python {
 namespace {
 
-/// Kokkos's views, which some verbs go through, have no negative strides.
-void require_ascending(const char* name, const Borrowed& array) {
-  require(std::ranges::none_of(array.strides(), [](std::int64_t step) { return step < 0; }), name,
-          " must not have negative strides");
-}
-
-/// Ends what holds Kokkos's memory, in a turn unless Kokkos has ended and taken it along.
-template <class Held>
-void end_in_turn(std::unique_ptr<Held>& held) {
-  if (held) {
-    const Turn turn;
-    held.reset();
-  }
+const Borrowed& require_indices(const char* name, const Borrowed& indices) {
+  require(indices.rank() == 1 &&
+              (indices.type() == Scalar::int32 || indices.type() == Scalar::int64),
+          name, " must be a vector of int32 or int64");
+  return indices;
 }
 
 } // namespace
@@ -71,9 +63,7 @@ py::object Context::scatter(const Operation& operation, const Operands& operands
     const Call& call =
         prepared.emplace(own.reducers, operation, operands, Call::Results::of_groups, size, true);
     require(!call.needs_all_values(), operation.op.name, " needs a plan; see find_groups");
-    keys.emplace("keys", given_keys).require_shape({call.rows()});
-    require(keys->type() == Scalar::int32 || keys->type() == Scalar::int64,
-            "keys must be int32 or int64");
+    require_indices("keys", keys.emplace("keys", given_keys)).require_shape({call.rows()});
     call.require_apart("keys", *keys);
   });
   const runtime::ScatterArguments arguments{{keys.value().along(0), 0, drops},
@@ -82,14 +72,58 @@ py::object Context::scatter(const Operation& operation, const Operands& operands
   return deliver(*prepared);
 }
 
+py::object Context::reduce_sparse(const Operation& operation, const Operands& operands,
+                                  const py::object& given_offsets, const py::object& given_indices,
+                                  std::int64_t columns, int axis, const Plan* plan) {
+  const Turn turn;
+  State& own = *state_;
+  require(!own.ranks.comm, "a sparse matrix is reduced in one process");
+  require(runtime::takes_sparse_values(operation.op.op), operation.op.name,
+          " takes no sparse matrix");
+  const Borrowed offsets("indptr", given_offsets);
+  const Borrowed indices("indices", given_indices);
+  const Call::Matrix matrix{{require_indices("indptr", offsets).shape()[0] - 1, columns}, axis};
+  if (plan != nullptr)
+    plan->require_rows("values", matrix.shape.at(axis));
+  Call call(own.reducers, operation, operands,
+            plan != nullptr ? Call::Results::of_groups : Call::Results::of_lines,
+            plan != nullptr ? plan->size() : 1, plan != nullptr && plan->may_be_empty_, matrix);
+  require_indices("indices", indices).require_shape({call.rows()});
+  run_released([&] {
+    own.sparse.reduce("reduce", {{offsets.along(0), indices.along(0), columns},
+                                 axis,
+                                 plan != nullptr ? plan->plan_.get() : nullptr,
+                                 call.to_reduce()});
+  });
+  return deliver(call);
+}
+
+void Context::release_memory() {
+  const Turn turn;
+  state_.reset(new State{state_->ranks});
+}
+
 Plan::Plan(std::shared_ptr<Context> context, Kind kind, std::optional<std::int64_t> dense,
            std::vector<std::int64_t> drop)
     : context_(std::move(context)), kind_(kind), may_be_empty_(dense || kind == Kind::segments) {
   const Turn turn;
-  plan_ = runtime::Plan::make(kind, ranks(), {.dense = dense, .drop = std::move(drop)});
+  is_interchangeable_ = !dense && drop.empty() && !ranks().comm;
+  plan_ = is_interchangeable_ && spare()
+              ? std::move(spare())
+              : runtime::Plan::make(kind, ranks(), {.dense = dense, .drop = std::move(drop)});
 }
 
-Plan::~Plan() { end_in_turn(plan_); }
+Plan::~Plan() {
+  if (plan_ && is_interchangeable_) {
+    const Turn turn;
+    spare() = std::move(plan_);
+  }
+  end_in_turn(plan_);
+}
+
+std::unique_ptr<runtime::Plan>& Plan::spare() const {
+  return context_->state_->spare_plans.at(static_cast<std::size_t>(kind_));
+}
 
 void Plan::update(const py::object& given) {
   const Turn turn;
@@ -98,7 +132,7 @@ void Plan::update(const py::object& given) {
   ranks().together([&] {
     keys.emplace(name, given);
     require(keys->rank() == 1 && keys->type() == Scalar::int64, name, " must be a vector of int64");
-    require_ascending(name, *keys);
+    keys->require_ascending();
   });
   is_planned_ = false;
   run_released([&] { plan_->update(keys.value().along(0)); });
@@ -175,8 +209,8 @@ void Plan::broadcast(const py::object& given_values, const py::object& given_out
     values->require_shape(shape);
     require(out->type() == values->type(), "out must have the type of the values");
     require(!out->may_overlap(*values), "out overlaps values");
-    require_ascending("values", *values);
-    require_ascending("out", *out);
+    values->require_ascending();
+    out->require_ascending();
     from = values->along(axis);
     to = out->along(axis);
   });

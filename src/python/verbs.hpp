@@ -7,8 +7,11 @@
 #include "runtime/plans/lines.hpp"
 #include "runtime/plans/plan.hpp"
 #include "runtime/plans/scatter.hpp"
+#include "runtime/plans/sparse.hpp"
 
 namespace keyfold::python {
+
+class Plan;
 
 /// The verbs that take no plan, and their work space.
 class Context final : Resident {
@@ -20,13 +23,25 @@ public:
   py::object scatter(const Operation& operation, const Operands& operands, const py::object& keys,
                      std::int64_t size, bool drops);
 
+  /// The operands are the entries of a matrix with compressed rows. Without a plan, the whole axis
+  /// is one group.
+  py::object reduce_sparse(const Operation& operation, const Operands& operands,
+                           const py::object& offsets, const py::object& indices,
+                           std::int64_t columns, int axis, const Plan* plan);
+
+  void release_memory();
+
 private:
   friend class Plan;
+  friend class SharedIds;
   struct State {
     runtime::Ranks ranks;
     runtime::ReducerCache reducers{};
     runtime::LineReduction lines{};
     runtime::ScatterReduction scatter{};
+    runtime::SparseReduction sparse{};
+    /// For each kind, a plan that has ended. The next takes it over, and so allocates nothing.
+    std::array<std::unique_ptr<runtime::Plan>, 3> spare_plans{};
   };
 
   void release() override { state_.reset(); }
@@ -56,7 +71,10 @@ public:
   void broadcast(const py::object& values, const py::object& out, int axis);
 
 private:
+  friend class Context;
+
   void release() override { plan_.reset(); }
+  std::unique_ptr<runtime::Plan>& spare() const;
   const runtime::Ranks& ranks() const { return context_->state_->ranks; }
   void require_rows(const char* name, std::int64_t rows) const;
   void prepare(std::optional<Call>& call, const Operation& operation, const Operands& operands,
@@ -65,6 +83,8 @@ private:
   std::shared_ptr<Context> context_;
   Kind kind_;
   bool may_be_empty_;
+  bool is_interchangeable_ =
+      false; ///< With any other of its kind, since it has no options and no ranks.
   bool is_planned_ = false;
   std::unique_ptr<runtime::Plan> plan_;
 };

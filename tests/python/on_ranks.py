@@ -43,6 +43,10 @@ assert_joined(kf.scan_many(mine(values), comm=comm), values.cumsum(0))
 np.testing.assert_equal(kf.scatter_reduce(mine(keys), mine(values), "argmax", comm=comm),
                         kf.scatter_reduce(keys, values, "argmax"))
 
+shared = mine(values).copy()
+kf.find_shared(mine(keys), comm=comm).gather_scatter(shared)
+assert_joined(shared, [values[keys == key].sum(0) for key in keys])
+
 is_last = comm.rank == comm.size - 1
 for bad in (np.ones(ROWS + 1), np.zeros(len(mine(keys)), "M8[s]")):
     check.assertRaises((ValueError, TypeError), kf.group_by, mine(keys),

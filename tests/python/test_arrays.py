@@ -120,6 +120,41 @@ class Verbs(unittest.TestCase):
         plan.update(keys)
         self.assertEqual(fetched(plan.reduce(lent(np.array([1, 2, 4])))).tolist(), [2, 5])
 
+    def test_plans_that_are_alive_share_no_memory(self):
+        values = lent(np.array([1, 2, 4]))
+        for _ in range(2):
+            first = kf.find_runs(lent(np.array([1, 1, 2])))
+            ids, sums = kf.reduce_by_key(lent(np.array([5, 6, 6])), values)
+            kf.reduce_by_key(lent(np.array([7, 8, 9])), values)
+            kf.release_memory()
+            self.assertEqual([fetched(x).tolist() for x in (ids, sums, first.reduce(values))],
+                             [[5, 6], [1, 6], [3, 4]])
+
+    def test_ragged_lines(self):
+        for _, random in seeds(self, 20):
+            shape, axis = cases.some_shape(random)
+            values = random.integers(-9, 9, shape)
+            lengths = random.integers(0, shape[axis] + 2, shape[:axis] + shape[axis + 1:])
+            lines = np.moveaxis(values, axis, -1)
+            for op, plain in (("sum", sum), ("nunique", lambda line: len(set(line)))):
+                got = fetched(kf.reduce_ragged(scattered(random, values), lent(lengths), op, axis=axis))
+                for line in np.ndindex(lengths.shape):
+                    self.assertEqual(got[line], plain(lines[line][:lengths[line]]))
+
+    def test_gather_scatter(self):
+        random = np.random.default_rng(0)
+        ids, values = random.integers(0, 30, 60), random.integers(-9, 9, (2, 60)).astype("f8")
+        nodes = kf.find_shared(lent(ids), drop=[0])
+        self.assertEqual(len(nodes), (np.bincount(ids)[1:] > 1).sum())
+        for op in ("sum", "max", "mean"):
+            own = lent(values)
+            nodes.gather_scatter(own, op, axis=-1)
+            want = [getattr(np, op)(values[:, ids == id] if id else values[:, [row]], 1)
+                    for row, id in enumerate(ids)]
+            np.testing.assert_allclose(fetched(own).T, want)
+        self.assertRaisesRegex(ValueError, "60 rows", nodes.gather_scatter, lent(values))
+        self.assertRaisesRegex(ValueError, "takes sum", nodes.gather_scatter, lent(ids), "var")
+
     def test_reproducible_sums_do_not_depend_on_the_order(self):
         random = np.random.default_rng(1)
         values = random.normal(size=5000) * 10.0 ** random.integers(-9, 9, 5000)
@@ -151,6 +186,12 @@ class Numpy(unittest.TestCase):
         self.assertEqual([kf.reduce_many(records[name]) for name in "abc"], [3, 4, 5])
         self.assertEqual(kf.group_by([1, 0, 1], [[1, 2], [3, 4], [5, 6]])[1].tolist(),
                          [[3, 4], [6, 8]])
+
+    def test_any_lender_of_dlpack_serves(self):
+        array = np.arange(4.0)
+        lender = type("Lender", (), {"__dlpack__": lambda _, **given: array.__dlpack__(**given),
+                                     "__dlpack_device__": lambda _: array.__dlpack_device__()})
+        self.assertEqual(kf.reduce_many(lender()), 6)
 
     def test_refusals(self):
         keys, values = np.array([0, 1, 1]), np.ones(3)

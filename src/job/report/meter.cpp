@@ -26,6 +26,7 @@ void Meter::agree(Phase phase, const std::function<void()>& work) {
   const auto waiting = during(Phase::merge);
   transport::collectively(comm_, [&] {
     const auto working = during(phase);
+    listener_.before_step();
     work();
   });
 }

@@ -16,6 +16,9 @@ public:
 
   /// Called for every window, with the whole job's bytes as estimated from this rank's.
   virtual void progress(double bytes_done, double bytes_expected) = 0;
+
+  /// Called before each step that the ranks agree on. If it throws, the job ends on all of them.
+  virtual void before_step() {}
 };
 
 enum class Phase : std::uint8_t {

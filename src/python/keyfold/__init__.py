@@ -10,11 +10,14 @@ from ._aggregate import aggregate
 from ._engine import Error, InvalidArgument, Overflow, back_end
 from ._files import reduce_files, scan_files
 from ._plans import Plan, find_groups, find_runs, make_segments
-from ._verbs import group_by, reduce_by_key, reduce_many, scan_by_key, scan_many, scatter_reduce
+from ._shared_ids import SharedIds, find_shared
+from ._verbs import (group_by, reduce_by_key, reduce_many, reduce_ragged, release_memory,
+                     scan_by_key, scan_many, scatter_reduce)
 
-__all__ = ["Error", "InvalidArgument", "Overflow", "Plan", "aggregate", "back_end", "find_groups",
-           "find_runs", "group_by", "make_segments", "reduce_by_key", "reduce_files", "reduce_many",
-           "scan_by_key", "scan_files", "scan_many", "scatter_reduce"]
+__all__ = ["Error", "InvalidArgument", "Overflow", "Plan", "SharedIds", "aggregate", "back_end",
+           "find_groups", "find_runs", "find_shared", "group_by", "make_segments", "reduce_by_key",
+           "reduce_files", "reduce_many", "reduce_ragged", "release_memory", "scan_by_key",
+           "scan_files", "scan_many", "scatter_reduce"]
 __version__: str = _engine.version
 
 atexit.register(_engine.shut_down)

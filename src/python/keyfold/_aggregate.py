@@ -1,6 +1,8 @@
 """`aggregate`, with the signature and meanings that numpy_groupies gives it."""
 import builtins
+import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ TRUTHS = ("all", "any", "allnan", "anynan")
 ZERO_IF_EMPTY = ("sum", "sumofsquares", "len", "any", "anynan")
 
 
+@lru_cache(256)
 def name_of(func: str | Callable[..., Any]) -> tuple[str, bool]:
     """The function's plain name, and whether it skips NaN. numpy's and Python's stand for names."""
     name = func if isinstance(func, str) else getattr(func, "__name__", "")
@@ -43,12 +46,13 @@ def flat_indices(group_idx: Array, size: Any, order: Any) -> tuple[Array, tuple[
     if group_idx.dtype.kind not in "iu":
         raise TypeError("group_idx must hold integers")
     if group_idx.ndim == 2 and len(group_idx) > 1:
-        shape = tuple(group_idx.max(axis=1) + 1 if size is None else size)
+        shape = tuple(map(int, group_idx.max(axis=1) + 1 if size is None else size))
         return np.ravel_multi_index(tuple(group_idx.astype(np.intp)), shape, order=order), shape
     if group_idx.ndim not in (1, 2):
         raise ValueError("group_idx must be a vector, or a matrix with a row for each axis")
-    extent = int(group_idx.max(initial=0)) + (group_idx.size > 0) if size is None else size
-    return group_idx.reshape(-1), (int(np.squeeze(extent)),)
+    if size is None:
+        size = int(group_idx.max()) + 1 if group_idx.size else 0
+    return group_idx.reshape(-1), (max(size, 0) if type(size) is int else int(np.squeeze(size)),)
 
 
 def result_type(name: str, values: Array, dtype: Any) -> "np.dtype[Any]":
@@ -64,7 +68,7 @@ def result_type(name: str, values: Array, dtype: Any) -> "np.dtype[Any]":
     own: np.dtype[Any] = values.dtype
     if name in ("mean", "var", "std"):
         return own if own.kind == "f" or own.kind == "c" and name == "mean" else np.dtype(float)
-    if own.kind in "biu" and {**REDUCTIONS, **SCANS}[name] in ("sum", "product"):
+    if own.kind in "biu" and (REDUCTIONS.get(name) or SCANS[name]) in ("sum", "product"):
         return np.dtype(np.uint64 if own == np.uint64 else np.int64)
     return own
 
@@ -105,7 +109,7 @@ def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", si
         values = values != values
 
     def reduce(op: str, ddof: int = 0) -> Array:
-        return scatter_reduce(indices, values, op, size=int(np.prod(shape)), wraps=True, ddof=ddof,
+        return scatter_reduce(indices, values, op, size=math.prod(shape), wraps=True, ddof=ddof,
                               **keywords)
 
     try:

@@ -6,6 +6,8 @@ import numpy as np
 
 Array: TypeAlias = Any  # of any of those three libraries
 MA: Any = np.ma  # which has no annotations
+INT64 = np.dtype("int64")
+DL_CUDA, DL_ROCM, DL_CUDA_MANAGED = 2, 10, 13  # devices of DLPack
 
 
 class Library:
@@ -35,7 +37,11 @@ class Library:
 
     def ascending(self, array: Array) -> Array:
         """With no negative stride."""
-        return array if min(array.strides, default=0) >= 0 else array.copy()
+        return array if array.flags.c_contiguous or min(array.strides) >= 0 else array.copy()
+
+    def strides(self, array: Array) -> list[int]:
+        """In items."""
+        return [stride // array.itemsize for stride in array.strides]
 
 
 class Torch(Library):
@@ -64,6 +70,9 @@ class Torch(Library):
     def ascending(self, array: Array) -> Array:
         return array
 
+    def strides(self, array: Array) -> list[int]:
+        return list(array.stride())
+
 
 NUMPY = Library(np)
 
@@ -78,6 +87,20 @@ def library_of(array: object) -> Library:
     return NUMPY
 
 
+def capsule_of(array: Array) -> object:
+    """For the engine. The lender makes the default stream wait for its own, and Kokkos's stream
+    waits for that one."""
+    device = array.__dlpack_device__()[0]
+    if device in (DL_CUDA, DL_CUDA_MANAGED, DL_ROCM):
+        return array.__dlpack__(stream=0 if device == DL_ROCM else 1)
+    return array.__dlpack__()
+
+
+def is_sparse(given: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return type(given) is not np.ndarray and sparse is not None and bool(sparse.issparse(given))
+
+
 def unmask(given: Any) -> tuple[Array, Array | None]:
     """A numpy array of anything else, and which of its items are missing, if any can be."""
     if isinstance(given, np.ma.MaskedArray):
@@ -85,6 +108,8 @@ def unmask(given: Any) -> tuple[Array, Array | None]:
     dtype = getattr(given, "dtype", None)
     if hasattr(dtype, "na_value") and (plain := getattr(dtype, "numpy_dtype", None)):  # pandas
         return given.to_numpy(plain, na_value=plain.type()), np.asarray(given.isna())
+    if not hasattr(given, "__array__") and hasattr(given, "__dlpack__"):
+        return np.from_dlpack(given), None
     return np.asarray(given), None
 
 
@@ -97,6 +122,8 @@ def is_borrowable(array: Array) -> bool:
 
 def numbers(name: str, given: Any) -> tuple[Library, Array, Array | None]:
     """The library, the numbers and the mask. Only what the engine cannot borrow is copied."""
+    if type(given) is np.ndarray and given.dtype.kind in "biufc" and is_borrowable(given):
+        return NUMPY, given, None
     library = library_of(given)
     if isinstance(library, Torch):
         if given.requires_grad:
@@ -107,7 +134,7 @@ def numbers(name: str, given: Any) -> tuple[Library, Array, Array | None]:
     if library is not NUMPY:
         return library, given, None
 
-    array, mask = (given, None) if type(given) is np.ndarray else unmask(given)
+    array, mask = unmask(given)
     if array.dtype.kind not in "biufc":
         raise TypeError(f"{name} must hold numbers, but is of type {type(given).__name__} "
                         f"with dtype {array.dtype}")

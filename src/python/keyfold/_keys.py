@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import MA, NUMPY, Array, Library, library_of, numbers, unmask
+from ._arrays import INT64, MA, NUMPY, Array, Library, library_of, numbers, unmask
 from ._ranks import Comm, together
 
 SIGN = -2**63
@@ -32,9 +32,20 @@ def with_missing(library: Library, codes: Array, is_missing: Array) -> Array:
     return library.module.where(is_missing, MISSING, codes)
 
 
+def as_they_are(codes: Array) -> Array:
+    return codes
+
+
+def code_of_integer(key: Any, offset: int = 0) -> int | None:
+    code = int(key) + offset
+    return code if key == int(key) and SIGN <= code < -SIGN else None
+
+
 def of_numbers(given: Any) -> Column:
     library, keys, mask = numbers("keys", given)
     dtype = library.dtype(keys)
+    if dtype == INT64 and mask is None:
+        return Column(library, keys, as_they_are, code_of_integer, False, True)
     if dtype.kind == "c":
         raise TypeError("keys cannot be complex")
     if dtype.kind == "f":
@@ -54,12 +65,8 @@ def of_numbers(given: Any) -> Column:
                 else codes if dtype.itemsize == 8 else library.convert(codes, dtype.name))
         return keys if mask is None else MA.array(keys, mask=codes == MISSING)
 
-    def encode(key: Any) -> int | None:
-        code = int(key) + (SIGN if flips else 0)
-        return code if key == int(key) and SIGN <= code < -SIGN else None
-
     return Column(library, codes if mask is None else with_missing(library, codes, mask), decode,
-                  encode, mask is not None, not flips)
+                  lambda key: code_of_integer(key, SIGN * flips), mask is not None, not flips)
 
 
 def of_times(times: Array, mask: Array | None) -> Column:

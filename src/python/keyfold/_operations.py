@@ -120,20 +120,22 @@ class Request:
         operator, name, values = self.operators[index], self.names[index], self.values
         if mask is None:
             return operator.operation, values, None
+        library = self.library
         if not operator.needs_all_values:
-            if [stride * values.itemsize for stride in mask.strides] != list(values.strides):
-                values, mask = np.ascontiguousarray(values), np.ascontiguousarray(mask)
+            if library.strides(mask) != library.strides(values):
+                values, mask = library.packed(values), library.packed(mask)
             return operator.operation, values, mask
 
-        kept = values[~mask]
-        if values.dtype.kind == "c":
+        kept, kind = values[~mask], library.dtype(values).kind
+        if kind == "c":
             raise ValueError(f"{name} takes real numbers")
         if self.nan != "skip" and (kept != kept).any():
             raise ValueError(f'{name} of a masked array that also has NaN needs nan="skip"')
-        if values.dtype.kind in "iu" and kept.size and max(-int(kept.min()), kept.max()) > 2**53:
+        if kind in "iu" and len(kept) and max(-int(kept.min()), int(kept.max())) > 2**53:
             raise ValueError(f"{name} of a masked array takes integers only up to 2**53")
         skipping, = operators((name,), "skip", 0, None, False, False, False, False)
-        return skipping.operation, np.where(mask, np.nan, values.astype(float)), None
+        return skipping.operation, library.module.where(
+            mask, np.nan, library.convert(values, "float64")), None
 
     def masked(self, verb: Verb, result: Array, mask: Array) -> Array:
         """As in numpy.ma, a result of no values is masked, and so is a masked row of a scan."""

@@ -3,11 +3,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import _engine
-from ._arrays import Array, Library, checked_axis, library_of, numbers
+from ._arrays import Array, Library, checked_axis, is_sparse, library_of, numbers
 from ._engine import Kind
 from ._keys import MISSING, Column, column_of
 from ._operations import Ops, Request
 from ._ranks import Comm, context_of, together
+from ._sparse import reduce_sparse
 
 RUNS, GROUPS, SEGMENTS = Kind.runs, Kind.groups, Kind.segments
 
@@ -33,11 +34,11 @@ class Plan:
         self._keys = None
         self._is_tuple = isinstance(keys, tuple) and self._kind is not SEGMENTS
         if self._kind is SEGMENTS:
-            self._library, codes = together(self._comm, offsets_of, keys)
+            self._library, codes = together(self._comm, as_int64, "offsets", keys)
             self._rows, dropped = -1, []
         else:
-            self._columns = [column_of(one, self._comm)
-                             for one in (keys if self._is_tuple else [keys])]
+            self._columns = ([column_of(one, self._comm) for one in keys] if self._is_tuple
+                             else [column_of(keys, self._comm)])
             dropped = together(self._comm, self._check_columns)
             self._library, self._rows = self._columns[0].library, len(self._columns[0].codes)
             codes = self._columns[0].codes if len(self._columns) == 1 else self._joined_codes()
@@ -45,7 +46,7 @@ class Plan:
             self._plan = _engine.Plan(context_of(self._comm), self._kind, self._dense, dropped)
             self._dropped_codes = dropped
         self._plan.update(self._library.ascending(codes))
-        if len(getattr(self, "_columns", ())) > 1:  # now, since the caller may change the columns
+        if self._is_tuple and len(self._columns) > 1:  # now: the caller may change the columns
             self._keys = tuple(column.decode(self.reduce(column.codes, "first"))
                                for column in self._columns)
 
@@ -63,6 +64,8 @@ class Plan:
 
     def reduce(self, values: Any, op: Ops = "sum", **keywords: Any) -> Any:
         """One result for each group. The keywords are those of `group_by`."""
+        if is_sparse(values):
+            return reduce_sparse(values, op, self._plan, self._comm, **keywords)
         request = together(self._comm, lambda: Request(values, op, False, **keywords))
         return request.run(self._plan.reduce, self._comm)
 
@@ -114,6 +117,9 @@ class Plan:
     def _check_columns(self) -> list[int]:
         """Gives the codes of the keys that are dropped."""
         columns = self._columns
+        if len(columns) == 1 and self._dense is None and not self._drop and (
+                columns[0].codes.ndim == 1 and not columns[0].may_be_missing):
+            return []  # the usual case, in which a small call would notice the rest
         if not columns or any(column.codes.ndim != 1 for column in columns):
             raise ValueError("keys must be a vector, or a tuple of vectors")
         if len(columns) > 1:
@@ -156,11 +162,11 @@ class Plan:
         return numbers, sum(sizes)
 
 
-def offsets_of(given: Any) -> tuple[Library, Array]:
-    library, offsets, mask = numbers("offsets", given)
-    if library.dtype(offsets).kind not in "iu" or mask is not None:
-        raise TypeError("offsets must be integers, with no mask")
-    return library, library.convert(offsets, "int64")
+def as_int64(name: str, given: Any) -> tuple[Library, Array]:
+    library, integers, mask = numbers(name, given)
+    if library.dtype(integers).kind not in "iu" or mask is not None:
+        raise TypeError(f"{name} must be integers, with no mask")
+    return library, library.convert(integers, "int64")
 
 
 def find_groups(keys: Any, *, dense: int | None = None, drop: Iterable[Any] = (),

@@ -1,16 +1,18 @@
 """The verbs that take no plan."""
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, numbers
-from ._operations import Ops, Request
-from ._plans import find_groups, find_runs, make_segments
+from ._arrays import NUMPY, Array, is_sparse, library_of, numbers
+from ._operations import Ops, Request, either, operators
+from ._plans import find_groups, find_runs, as_int64, make_segments
 from ._ranks import Comm, context_of, together
+from ._sparse import reduce_sparse
 
 
-def group_by(keys: Any, values: Any, op: Ops = "sum", *, dense: int | None = None, drop: Any = (),
-             comm: Comm = None, **keywords: Any) -> tuple[Any, Any]:
+def group_by(keys: Any, values: Any, op: Ops = "sum", *, dense: int | None = None,
+             drop: Collection[Any] = (), comm: Comm = None, **keywords: Any) -> tuple[Any, Any]:
     """The distinct keys in ascending order, and the result for the rows of each.
 
     `keys`, `dense` and `drop` are as for `find_groups`. `op` names an operator, such as "sum",
@@ -27,8 +29,20 @@ def group_by(keys: Any, values: Any, op: Ops = "sum", *, dense: int | None = Non
     accumulate    combine into what `out` holds
     wraps         an integer sum that does not fit wraps, and raises no Overflow
     """
+    if dense is not None and comm is None and not len(drop) and needs_no_plan(keys, values, op):
+        results = scatter_reduce(keys, values, op, size=dense, **keywords)
+        return library_of(keys).arange(0, dense), results
     plan = find_groups(keys, dense=dense, drop=drop, comm=comm)
     return plan.keys, plan.reduce(values, op, **keywords)
+
+
+def needs_no_plan(keys: Any, values: Any, op: Ops) -> bool:
+    """Whether `scatter_reduce` can take dense keys, which saves a pass over them."""
+    library = library_of(keys)
+    if library is NUMPY and type(keys) is not np.ndarray or is_sparse(values):
+        return False
+    return isinstance(op, str) and library.dtype(keys).kind == "i" and not operators(
+        (op,), "propagate", 0, None, False, False, False, False)[0].needs_all_values
 
 
 def reduce_by_key(keys: Any, values: Any, op: Ops = "sum", *, comm: Comm = None,
@@ -49,8 +63,24 @@ def scan_by_key(keys: Any, values: Any, op: Ops = "sum", *, comm: Comm = None,
 
 def reduce_many(values: Any, op: Ops = "sum", *, comm: Comm = None, **keywords: Any) -> Any:
     """The result of each whole line along the axis, on every rank. See also `group_by`."""
+    if is_sparse(values):
+        return reduce_sparse(values, op, None, comm, **keywords)
     request = together(comm, lambda: Request(values, op, False, **keywords))
     return request.run(context_of(comm).reduce_lines, comm)
+
+
+def reduce_ragged(values: Any, lengths: Any, op: Ops = "sum", **keywords: Any) -> Any:
+    """As `reduce_many`, of the first rows of each line alone. `lengths` is shaped like the result,
+    and one past the end means the whole line."""
+    request = Request(values, op, False, **keywords)
+    library, limits = as_int64("lengths", lengths)
+    shape, axis = tuple(request.values.shape), request.axis
+    if tuple(limits.shape) != shape[:axis] + shape[axis + 1:] or (limits < 0).any():
+        raise ValueError("lengths must have an item for each line, and none below 0")
+    rows = library.arange(0, shape[axis]).reshape((-1,) + (1,) * (len(shape) - axis - 1))
+    request.mask = either(request.mask,
+                          rows >= limits.reshape(shape[:axis] + (1,) + shape[axis + 1:]))
+    return request.run(context_of(None).reduce_lines, None)
 
 
 def scan_many(values: Any, op: Ops = "sum", *, comm: Comm = None, **keywords: Any) -> Any:
@@ -71,23 +101,32 @@ def scatter_reduce(keys: Any, values: Any, op: Ops = "sum", *, size: int | None 
     `out`, or else one more than the greatest key. `outside="drop"` leaves out the rows of other
     keys, which are otherwise an error. See also `group_by`.
     """
-    def prepare() -> tuple[Request, Array, int]:
-        request = Request(values, op, False, **keywords)
-        library, indices, mask = numbers("keys", keys)
-        dtype = library.dtype(indices)
-        if dtype.kind not in "biu" or mask is not None:
-            raise TypeError("keys must be integers, with no mask")
-        if outside not in ("error", "drop"):
-            raise ValueError(f'outside is {outside!r}, but must be "error" or "drop"')
-        if dtype.kind != "i" or dtype.itemsize < 4:
-            indices = library.convert(indices, "int64")
-        if size is not None or request.outs[0] is not None:
-            return request, indices, request.outs[0].shape[request.axis] if size is None else size
-        return request, indices, max(int(indices.max()) + 1, 0) if len(indices) else 0
-
-    request, indices, results = together(comm, prepare)
+    request, indices, results = together(comm, prepare_scatter, keys, values, op, size, outside,
+                                         keywords)
     if comm is not None and size is None:
         results = max(comm.allgather(results))
     scatter = context_of(comm).scatter
     return request.run(lambda operation, operands: scatter(operation, operands, indices, results,
                                                            outside == "drop"), comm)
+
+
+def prepare_scatter(keys: Any, values: Any, op: Ops, size: int | None, outside: str,
+                    keywords: dict[str, Any]) -> tuple[Request, Array, int]:
+    """Also gives the keys as the engine takes them, and the number of results."""
+    request = Request(values, op, False, **keywords)
+    library, indices, mask = numbers("keys", keys)
+    dtype = library.dtype(indices)
+    if dtype.kind not in "biu" or mask is not None:
+        raise TypeError("keys must be integers, with no mask")
+    if outside not in ("error", "drop"):
+        raise ValueError(f'outside is {outside!r}, but must be "error" or "drop"')
+    if dtype.kind != "i" or dtype.itemsize < 4:
+        indices = library.convert(indices, "int64")
+    if size is not None or request.outs[0] is not None:
+        return request, indices, request.outs[0].shape[request.axis] if size is None else size
+    return request, indices, max(int(indices.max()) + 1, 0) if len(indices) else 0
+
+
+def release_memory() -> None:
+    """Frees the work space that calls without a `comm` keep for later ones."""
+    context_of(None).release_memory()

@@ -1,0 +1,39 @@
+"""Gather-scatter: every row gets the result of all rows with its id."""
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from . import _engine
+from ._arrays import NUMPY, Array, library_of
+from ._operations import operators
+from ._plans import as_int64
+from ._ranks import Comm, context_of, together
+
+
+class SharedIds:
+    """The ids that several rows have, as `find_shared` gives them."""
+
+    def __init__(self, ids: Any, drop: Iterable[int], comm: Comm) -> None:
+        library, codes = together(comm, as_int64, "ids", ids)
+        self._plan = _engine.SharedIds(context_of(comm), library.ascending(codes), list(drop))
+
+    def __len__(self) -> int:
+        """How many of this rank's ids occur more than once, here or on any rank."""
+        return self._plan.size()
+
+    def gather_scatter(self, values: Array, op: str = "sum", *, axis: int = 0,
+                       reproducible: bool = False) -> None:
+        """Gives each row the sum, product, min, max or mean of its id's rows, in place."""
+        if library_of(values) is NUMPY and type(values) is not np.ndarray:
+            raise TypeError(f"values must be a plain array, but is a {type(values).__name__}")
+        operator, = operators((op,), "propagate", 0, None, reproducible, False, False, False)
+        self._plan.gather_scatter(operator.operation, values, axis + values.ndim * (axis < 0))
+
+
+def find_shared(ids: Any, *, drop: Iterable[int] = (), comm: Comm = None) -> SharedIds:
+    """Plans a gather-scatter over integer ids, such as the global numbers of a mesh's nodes.
+
+    Rows whose id is in `drop` share it with none. Only ranks that share an id exchange it.
+    """
+    return SharedIds(ids, drop, comm)
