@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/dispatch/broadcast.hpp>
 
 namespace keyfold {
@@ -10,6 +11,7 @@ template <detail::ExecutionSpace Exec, detail::PlanOn<Exec> Plan, detail::InputO
           detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
+  detail::require_item_holds<detail::item_of<Values>, detail::item_of<Output>>();
   const detail::Region region("keyfold::broadcast");
   const detail::Grouping& grouping = grouping_of(plan, detail::Internal{});
   const detail::Input<Exec, Output> rows("keyfold::broadcast", out, options.axis);

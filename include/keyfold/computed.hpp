@@ -3,8 +3,18 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 namespace keyfold {
+namespace detail {
+
+template <class Functor, int Rank, class... Indices>
+inline constexpr bool takes_indices = takes_indices<Functor, Rank - 1, std::int64_t, Indices...>;
+template <class Functor, class... Indices>
+inline constexpr bool takes_indices<Functor, 0, Indices...> =
+    std::is_invocable_v<const Functor&, Indices...>;
+
+} // namespace detail
 
 /// Values that a functor gives from their indices, in place of a view of these extents:
 ///
@@ -13,6 +23,9 @@ namespace keyfold {
 /// The functor may be called more than once for an index, and must give the same each time.
 template <class Functor, int Rank>
 struct Computed {
+  static_assert(detail::takes_indices<Functor, Rank>,
+                "keyfold: a Computed's functor must be const, and take one index for each extent");
+
   template <std::integral... Extents>
   explicit Computed(const Functor& function, Extents... sizes)
       : functor(function), extents{static_cast<std::int64_t>(sizes)...} {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/groups.hpp>
 #include <keyfold/reduce.hpp>
 
@@ -13,6 +14,7 @@ template <detail::ExecutionSpace Exec, detail::GroupKeysOn<Exec> Keys, detail::I
 auto group_by(const Exec& exec, const Keys& keys, const Values& values, const Op& op,
               const GroupOptions<detail::item_of<Keys>>& options = {},
               const Workspace& workspace = {}) {
+  detail::require_types<Op, Values>();
   const char* const call = "keyfold::group_by";
   const detail::Region region(call);
   const detail::InputFor<Exec, Op, Values> input(call, values, options.axis);

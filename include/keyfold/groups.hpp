@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/groups/broadcast.hpp>
 #include <keyfold/detail/groups/find_keys.hpp>
 #include <keyfold/detail/groups/scan.hpp>
@@ -145,6 +146,7 @@ template <detail::ExecutionSpace Exec, detail::GroupsOn<Exec> Plan, detail::Inpu
           detail::OutputOn<Exec> Output, Operator Op>
 void reduce(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
             const Op& op, const ReduceOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::reduce");
   detail::Members& members = members_of(plan, detail::Internal{});
   const detail::InputFor<Exec, Op, Values> input("keyfold::reduce", values, options.axis);
@@ -161,6 +163,7 @@ template <detail::ExecutionSpace Exec, detail::GroupsOn<Exec> Plan, detail::Inpu
           detail::OutputOn<Exec> Output, Operator Op>
 void scan(const Exec& exec, const Plan& plan, const Values& values, const Output& out, const Op& op,
           const ScanOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::scan");
   detail::Members& members = members_of(plan, detail::Internal{});
   const detail::InputFor<Exec, Op, Values> input("keyfold::scan", values, options.axis);
@@ -173,6 +176,7 @@ template <detail::ExecutionSpace Exec, detail::GroupsOn<Exec> Plan, detail::Inpu
           detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
+  detail::require_item_holds<detail::item_of<Values>, detail::item_of<Output>>();
   const detail::Region region("keyfold::broadcast");
   const detail::Members& members = members_of(plan, detail::Internal{});
   const detail::Input<Exec, Output> rows("keyfold::broadcast", out, options.axis);

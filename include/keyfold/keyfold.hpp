@@ -5,6 +5,7 @@
 #include <keyfold/accumulator.hpp>
 #include <keyfold/broadcast.hpp>
 #include <keyfold/computed.hpp>
+#include <keyfold/detail/mistakes.hpp>
 #include <keyfold/error.hpp>
 #include <keyfold/gather_scatter.hpp>
 #include <keyfold/group_by.hpp>

@@ -7,6 +7,7 @@
 #include <keyfold/keyfold.hpp>
 #include <keyfold/mpi/broadcast.hpp>
 #include <keyfold/mpi/communicator.hpp>
+#include <keyfold/mpi/detail/mistakes.hpp>
 #include <keyfold/mpi/gather_scatter.hpp>
 #include <keyfold/mpi/groups.hpp>
 #include <keyfold/mpi/quantiles.hpp>

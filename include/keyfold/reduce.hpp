@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/dispatch/calls.hpp>
 #include <keyfold/detail/plan/runs_into.hpp>
 #include <keyfold/runs.hpp>
@@ -12,6 +13,7 @@ template <detail::ExecutionSpace Exec, detail::PlanOn<Exec> Plan, detail::InputO
           detail::OutputOn<Exec> Output, Operator Op>
 void reduce(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
             const Op& op, const ReduceOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::reduce");
   const detail::Grouping& grouping = grouping_of(plan, detail::Internal{});
   const detail::InputFor<Exec, Op, Values> input("keyfold::reduce", values, options.axis);
@@ -49,6 +51,8 @@ template <detail::ExecutionSpace Exec, detail::AnyKeysOn<Exec> Keys, detail::Inp
           Operator Op>
 auto reduce_by_key(const Exec& exec, const Keys& keys, const Values& values, const Op& op,
                    const ReduceOptions& options = {}, const Workspace& workspace = {}) {
+  detail::require_types<Op, Values>();
+  detail::require_comparable<Keys>();
   const detail::Region region("keyfold::reduce_by_key");
   const detail::InputFor<Exec, Op, Values> input("keyfold::reduce_by_key", values, options.axis);
   const std::int64_t rows = detail::count_keys<Exec>(input.call, keys);
@@ -79,6 +83,8 @@ void reduce_by_key_into(const Exec& exec, const Keys& keys, const Values& values
                         const KeysOutput& keys_out, const Output& values_out, const Count& count,
                         const Op& op, const ReduceOptions& options = {},
                         const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
+  detail::require_comparable<Keys>();
   static_assert(detail::AnyKeysOn<KeysOutput, Exec> &&
                     std::is_same_v<detail::key_of<Keys>, detail::key_of<KeysOutput>>,
                 "keyfold: keys_out must be a vector of the keys' type, or one for each column");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/dispatch/many.hpp>
 
 namespace keyfold {
@@ -11,6 +12,7 @@ template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values, detail::Out
           Operator Op>
 void reduce_many(const Exec& exec, const Values& values, const Output& out, const Op& op,
                  const ReduceOptions& options = {}, const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::reduce_many");
   const detail::InputFor<Exec, Op, Values> input("keyfold::reduce_many", values, options.axis);
   detail::reduce_lines(exec, detail::prepare_many(input, out, op, options.accumulate), workspace);
@@ -23,6 +25,7 @@ template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values,
 void reduce_ragged(const Exec& exec, const Values& values, const Lengths& lengths,
                    const Output& out, const Op& op, const ReduceOptions& options = {},
                    const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::reduce_ragged");
   const detail::InputFor<Exec, Op, Values> input("keyfold::reduce_ragged", values, options.axis);
   auto many = detail::prepare_many(input, out, op, options.accumulate);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/plan/key_runs.hpp>
 
 #include <memory>
@@ -27,6 +28,8 @@ public:
   void update(const Exec& exec, const Keys& keys) {
     static_assert(std::is_same_v<detail::key_of<Keys>, Key>,
                   "keyfold: these keys have another type than the plan's");
+    if constexpr (std::is_same_v<Equal, detail::EqualKeys>)
+      detail::require_comparable<Keys>();
     const char* const call = "keyfold::find_runs";
     const detail::Region region(call);
     Plan& plan = *plan_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyfold/detail/arguments/key_columns.hpp>
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/dispatch/calls.hpp>
 #include <keyfold/detail/plan/flag_runs.hpp>
 
@@ -14,6 +15,7 @@ template <detail::ExecutionSpace Exec, detail::PlanOn<Exec> Plan, detail::InputO
           detail::OutputOn<Exec> Output, Operator Op>
 void scan(const Exec& exec, const Plan& plan, const Values& values, const Output& out, const Op& op,
           const ScanOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::scan");
   const detail::Grouping& grouping = grouping_of(plan, detail::Internal{});
   const detail::InputFor<Exec, Op, Values> input("keyfold::scan", values, options.axis);
@@ -28,6 +30,7 @@ template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values, detail::Out
           Operator Op>
 void scan_many(const Exec& exec, const Values& values, const Output& out, const Op& op,
                const ScanOptions& options = {}, const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::scan_many");
   const detail::InputFor<Exec, Op, Values> input("keyfold::scan_many", values, options.axis);
   detail::scan_pass(exec, detail::prepare_scan(input, out, op), options.exclusive, workspace);
@@ -68,6 +71,8 @@ template <detail::ExecutionSpace Exec, detail::InputOrColumnsOn<Exec> Keys,
           detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output, Operator Op>
 void scan_by_key(const Exec& exec, const Keys& keys, const Values& values, const Output& out,
                  const Op& op, const ScanOptions& options = {}, const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
+  detail::require_comparable<Keys>();
   const detail::Region region("keyfold::scan_by_key");
   const detail::InputFor<Exec, Op, Values> input("keyfold::scan_by_key", values, options.axis);
   detail::require_keys_fit(input, keys);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyfold/detail/arguments/key_columns.hpp>
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/scatter/dispatch.hpp>
 
 namespace keyfold {
@@ -42,6 +43,7 @@ template <detail::ExecutionSpace Exec, detail::IntegerKeysOn<Exec> Keys,
 void scatter_reduce(const Exec& exec, const Keys& keys, const Values& values, const Output& out,
                     const Op& op, const ScatterOptions& options = {},
                     const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const char* const call = "keyfold::scatter_reduce";
   const detail::Region region(call);
   const detail::InputFor<Exec, Op, Values> input(call, values, options.axis);

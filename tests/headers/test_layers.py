@@ -10,7 +10,8 @@ LAYERS = {
     "mpi": (r"include/keyfold/mpi|src/mpi/", ["base", "verbs"]),
     "views": (r"include/keyfold/hdf5|src/views/", ["base", "mpi", "files", "writers"]),
     "sparse": (r"include/keyfold/sparse", ["base", "verbs"]),
-    "base": (r"include/keyfold/(detail/|operator|(computed|error|half|options|workspace)\.)", []),
+    "base": (r"include/keyfold/(detail/(?!mistakes)|operator"
+             r"|(computed|error|half|options|workspace)\.)", []),
     "verbs": (r"include/keyfold/", ["base"]),
     "files": (r"src/hdf5/", ["base"]),
     "writers": (r"src/writers/", ["base", "mpi", "files"]),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <keyfold/broadcast.hpp>
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/mpi/detail/part.hpp>
 
 namespace keyfold {
@@ -10,6 +11,7 @@ template <detail::ExecutionSpace Exec, mpi::detail::PartOn<Exec> Plan, detail::I
           detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
+  detail::require_item_holds<detail::item_of<Values>, detail::item_of<Output>>();
   using namespace mpi::detail;
   using Item = item_of<Values>;
   const char* const call = "keyfold::broadcast";

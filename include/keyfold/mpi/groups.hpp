@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/group_by.hpp>
 #include <keyfold/mpi/detail/group_plan.hpp>
 
@@ -198,6 +199,7 @@ template <detail::ExecutionSpace Exec, detail::GroupKeysOn<Exec> Keys, detail::I
 auto group_by(const Communicator& comm, const Exec& exec, const Keys& keys, const Values& values,
               const Op& op, const GroupOptions<detail::item_of<Keys>>& options = {},
               const Workspace& workspace = {}) {
+  detail::require_types<Op, Values>();
   const char* const call = "keyfold::mpi::group_by";
   const detail::Region region(call);
   Groups<detail::item_of<Keys>, Exec> groups(comm, options);
@@ -220,6 +222,7 @@ template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
           detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output, Operator Op>
 void reduce(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
             const Op& op, const ReduceOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::mpi::reduce");
   mpi::detail::reduce_shares("keyfold::reduce", exec, shares_of(plan, detail::Internal{}), values,
                              out, op, options);
@@ -230,6 +233,7 @@ template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
           detail::InputOn<Exec> Values, detail::OutputOn<Exec> Output, Operator Op>
 void scan(const Exec& exec, const Plan& plan, const Values& values, const Output& out, const Op& op,
           const ScanOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::mpi::scan");
   mpi::detail::scan_shares("keyfold::scan", exec, shares_of(plan, detail::Internal{}), values, out,
                            op, options);
@@ -240,6 +244,7 @@ template <detail::ExecutionSpace Exec, mpi::detail::SharesOn<Exec> Plan,
           detail::InputOn<Exec> Values, detail::WritableOn<Exec> Output>
 void broadcast(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
                const BroadcastOptions& options = {}) {
+  detail::require_item_holds<detail::item_of<Values>, detail::item_of<Output>>();
   const detail::Region region("keyfold::mpi::broadcast");
   mpi::detail::broadcast_shares("keyfold::broadcast", exec, shares_of(plan, detail::Internal{}),
                                 values, out, options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/mpi/runs.hpp>
 #include <keyfold/reduce.hpp>
 
@@ -84,6 +85,7 @@ template <detail::ExecutionSpace Exec, mpi::detail::PartOn<Exec> Plan, detail::I
           detail::OutputOn<Exec> Output, Operator Op>
 void reduce(const Exec& exec, const Plan& plan, const Values& values, const Output& out,
             const Op& op, const ReduceOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::mpi::reduce");
   const char* const call = "keyfold::reduce";
   mpi::detail::reduce_with(call, exec,
@@ -99,6 +101,8 @@ template <detail::ExecutionSpace Exec, detail::AnyKeysOn<Exec> Keys, detail::Inp
 auto reduce_by_key(const Communicator& comm, const Exec& exec, const Keys& keys,
                    const Values& values, const Op& op, const ReduceOptions& options = {},
                    const Workspace& workspace = {}) {
+  detail::require_types<Op, Values>();
+  detail::require_comparable<Keys>();
   const char* const call = "keyfold::mpi::reduce_by_key";
   const detail::Region region(call);
   Runs<detail::key_of<Keys>, Exec> runs(comm);

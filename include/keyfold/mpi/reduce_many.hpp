@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/dispatch/many.hpp>
 #include <keyfold/detail/groups/unfinished.hpp>
 #include <keyfold/mpi/reduce.hpp>
@@ -48,6 +49,7 @@ template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values, detail::Out
 void reduce_many(const Communicator& comm, const Exec& exec, const Values& values,
                  const Output& out, const Op& op, const ReduceOptions& options = {},
                  const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const char* const call = "keyfold::mpi::reduce_many";
   const detail::Region region(call);
   detail::reduce_split_lines(
@@ -61,6 +63,7 @@ template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values,
 void reduce_ragged(const Communicator& comm, const Exec& exec, const Values& values,
                    const Lengths& lengths, const Output& out, const Op& op,
                    const ReduceOptions& options = {}, const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const char* const call = "keyfold::mpi::reduce_ragged";
   const detail::Region region(call);
   auto pass = detail::prepare_split_lines<Exec>(call, comm, values, out, op, options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/mpi/detail/joints.hpp>
 #include <keyfold/scan.hpp>
 
@@ -67,6 +68,7 @@ template <detail::ExecutionSpace Exec, mpi::detail::PartOn<Exec> Plan, detail::I
           detail::OutputOn<Exec> Output, Operator Op>
 void scan(const Exec& exec, const Plan& plan, const Values& values, const Output& out, const Op& op,
           const ScanOptions& options = {}) {
+  detail::require_types<Op, Values, Output>();
   const detail::Region region("keyfold::mpi::scan");
   const char* const call = "keyfold::scan";
   const mpi::detail::Part& part = mpi::detail::part_for(call, exec, plan, values, options.axis);
@@ -85,6 +87,7 @@ template <detail::ExecutionSpace Exec, detail::InputOn<Exec> Values, detail::Out
           Operator Op>
 void scan_many(const Communicator& comm, const Exec& exec, const Values& values, const Output& out,
                const Op& op, const ScanOptions& options = {}, const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const char* const call = "keyfold::mpi::scan_many";
   const detail::Region region(call);
   auto pass =
@@ -101,6 +104,8 @@ template <detail::ExecutionSpace Exec, detail::InputOrColumnsOn<Exec> Keys,
 void scan_by_key(const Communicator& comm, const Exec& exec, const Keys& keys, const Values& values,
                  const Output& out, const Op& op, const ScanOptions& options = {},
                  const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
+  detail::require_comparable<Keys>();
   const char* const call = "keyfold::mpi::scan_by_key";
   const detail::Region region(call);
   auto pass = detail::prepare_split_scan<Exec>(

@@ -3,6 +3,7 @@
 // Dense results that every rank gets whole, with the same bits.
 
 #include <keyfold/accumulator.hpp>
+#include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/mpi/detail/joined_table.hpp>
 #include <keyfold/mpi/detail/part.hpp>
 #include <keyfold/scatter_reduce.hpp>
@@ -16,6 +17,7 @@ template <detail::ExecutionSpace Exec, detail::IntegerKeysOn<Exec> Keys,
 void scatter_reduce(const Communicator& comm, const Exec& exec, const Keys& keys,
                     const Values& values, const Output& out, const Op& op,
                     const ScatterOptions& options = {}, const Workspace& workspace = {}) {
+  detail::require_types<Op, Values, Output>();
   const char* const call = "keyfold::mpi::scatter_reduce";
   const detail::Region region(call);
   detail::TableTerms terms;

@@ -63,8 +63,12 @@ inline constexpr bool are_writable<std::tuple<T...>, Exec> =
 template <class T, class Exec>
 concept OutputOn = WritableOn<T, Exec> || are_writable<T, Exec>;
 
+/// Empty for other types, since clang may ask for it before it checks a call's constraints.
 template <class T>
-struct ItemOf {
+struct ItemOf {};
+template <class T>
+requires requires { typename T::non_const_value_type; }
+struct ItemOf<T> {
   using type = typename T::non_const_value_type;
 };
 template <class Functor, int Rank>
