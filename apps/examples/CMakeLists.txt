@@ -22,5 +22,8 @@ function(keyfold_examples prefix folder)
 endfunction()
 
 keyfold_examples(example ${CMAKE_CURRENT_SOURCE_DIR})
+keyfold_example(example by_key.cpp keyfold)
+keyfold_example(example plan.cpp keyfold)
+keyfold_example(example segments.cpp keyfold)
 keyfold_example(example molecules.cpp mpi)
 keyfold_example(example spectral_elements.cpp mpi)

@@ -44,14 +44,11 @@ void print_area() {
 
   // Each copy of a node now has its whole mass, so a sum over the nodes divides by the copies.
   const Kokkos::View<double> area("area");
-  const kf::Computed shares{KOKKOS_LAMBDA(std::int64_t row){return mass(row) / copies(row);
-}
-, rows
-}
-;
-kf::mpi::reduce_many(comm, exec, shares, area, kf::Sum{});
-if (comm.rank() == 0)
-  std::cout << "area " << Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, area)() << '\n';
+  const auto share = KOKKOS_LAMBDA(std::int64_t row) { return mass(row) / copies(row); };
+  kf::mpi::reduce_many(comm, exec, kf::Computed{share, rows}, area, kf::Sum{});
+  const auto on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, area);
+  if (comm.rank() == 0)
+    std::cout << "area " << on_host() << '\n';
 }
 
 int main(int argc, char** argv) {
