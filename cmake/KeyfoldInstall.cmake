@@ -17,7 +17,8 @@ install(DIRECTORY docs DESTINATION ${keyfold_documents})
 # The manual links to these.
 install(DIRECTORY apps/examples DESTINATION ${keyfold_documents}/apps PATTERN CMakeLists.txt EXCLUDE)
 install(FILES include/keyfold/keyfold.h DESTINATION ${keyfold_documents}/include/keyfold)
-install(DIRECTORY inputs DESTINATION ${keyfold_documents} FILES_MATCHING PATTERN *.h5 PATTERN *.md)
+install(DIRECTORY inputs DESTINATION ${keyfold_documents}
+        FILES_MATCHING PATTERN *.h5 PATTERN *.nc PATTERN *.md)
 
 if(KEYFOLD_BUILD_COMMAND)
   # On a cluster, Kokkos, MPI and HDF5 lie where the loader does not look.

@@ -14,7 +14,7 @@ Kokkos::View<T*> view_of(const std::vector<T>& items) {
   return view;
 }
 
-/// Prints a view of rank 1, or one of rank 2 with each row in brackets.
+/// Prints a view of one axis, or one of two axes with each row in brackets.
 template <class View>
 void print(const char* label, const View& view) {
   const auto on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, view);

@@ -1,7 +1,8 @@
-"""Compiles and runs the fenced blocks of the README and the docs. docs/building.md has the rules.
+"""Compiles and runs the fenced blocks of the manual. docs/maintaining.md has the rules.
 
 KEYFOLD_PROGRAM   the command
-KEYFOLD_LAUNCHER  what starts N ranks when N is appended
+KEYFOLD_EXAMPLES  the folder of the examples' programs
+KEYFOLD_LAUNCHER  what starts N ranks when N is appended; not set in a build without MPI
 """
 import os
 import re
@@ -21,6 +22,8 @@ FENCE = re.compile(r"^(?:<!-- (from|not run:) (.*) -->\n)?```(\w*)\n((?:.*\n)*?)
 # An #include, or a definition that cannot stand in a function.
 GLOBAL = re.compile(r"^(#include.*|(struct|template)\b(.*;|.*\n(.*\n)*?\};?))$", re.M)
 COMMAND = re.compile(r"(mpirun -n \d+ )?(?:build/apps/)?keyfold (?= *[a-z-])")
+EXAMPLE = re.compile(r"(mpirun -n 2 )?build/apps/examples/(\w+)")
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 Block = namedtuple("Block", "marker argument language text line")
 
@@ -52,9 +55,33 @@ class Excerpts(unittest.TestCase):
                 self.assertRegex(squeezed((ROOT / block.argument).read_text()),
                                  "(?m)^" + pattern_of(block.text))
 
+    def test_those_of_the_tutorial_are_whole_programs(self):
+        programs = blocks_of(TUTORIAL, "from")
+        self.assertTrue(programs)
+        for block in programs:
+            self.assertEqual(block.text, (ROOT / block.argument).read_text())
+
     def test_other_languages_are_excerpts(self):
         self.assertEqual([], [f"{page.name}:{block.line}" for page in PAGES
                               for block in blocks_of(page, None, ["c", "fortran", "c++"])])
+
+
+def anchors_of(page):
+    headings = re.findall("^#+ (.*)", FENCE.sub("", page.read_text()), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+class Links(unittest.TestCase):
+    def test_they_lead_to_files_and_headings(self):
+        links = [(page, *found) for page in [*PAGES, ROOT / "inputs/README.md"] for found in
+                 re.findall(r"\]\(([^)#]*)#?([^)]*)\)", FENCE.sub("", page.read_text()))]
+        self.assertTrue(links)
+        for page, path, anchor in links:
+            with self.subTest(f"{page.name}: {path}#{anchor}"):
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists())
+                if anchor:
+                    self.assertIn(anchor, anchors_of(target))
 
 
 class Cpp(unittest.TestCase):
@@ -84,6 +111,27 @@ def commands_of(block):
     if block.language == "sh":
         return [(line, "") for line in text.splitlines()]
     return [part.split("\n", 1) for part in re.split(r"^\$ ", text, flags=re.M)[1:]]
+
+
+class Tutorial(unittest.TestCase):
+    def test_its_programs_print_what_is_shown(self):
+        calls = [(EXAMPLE.fullmatch(line), shown)
+                 for block in blocks_of(TUTORIAL, None, ["console"])
+                 for line, shown in commands_of(block)]
+        self.assertEqual([call[2] for call, _ in calls],
+                         [Path(block.argument).stem for block in blocks_of(TUTORIAL, "from")])
+        for call, shown in calls:
+            with self.subTest(call[0]):
+                self.check(call[1], Path(os.environ["KEYFOLD_EXAMPLES"], call[2]), shown)
+
+    def check(self, launched, program, shown):
+        if launched and "KEYFOLD_LAUNCHER" not in os.environ:
+            self.skipTest("this build has no MPI")
+        launcher = [*shlex.split(os.environ["KEYFOLD_LAUNCHER"]), "2"] if launched else []
+        threads = {"OMP_NUM_THREADS": "1"} if launched else {}
+        done = subprocess.run([*launcher, program], stdin=subprocess.DEVNULL, capture_output=True,
+                              text=True, timeout=120, env={**os.environ, **threads})
+        self.assertEqual((done.returncode, done.stdout), (0, shown), done.stderr)
 
 
 class Commands(unittest.TestCase):

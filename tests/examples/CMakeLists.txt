@@ -23,18 +23,5 @@ function(keyfold_test_examples prefix)
   endif()
 endfunction()
 
+# The test example.tutorial holds the others to the output that the tutorial shows.
 keyfold_test_examples(example)
-keyfold_test(example.deposit.momentum COMMAND example_deposit)
-set_tests_properties(example.deposit.momentum PROPERTIES
-                     PASS_REGULAR_EXPRESSION "momentum in the cells: 37500\n")
-
-function(keyfold_example_prints_on_ranks name line)
-  if(TARGET example_${name})
-    keyfold_test(example.${name} ENVIRONMENT OMP_NUM_THREADS=1
-                 COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
-                         $<TARGET_FILE:example_${name}>)
-    set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${line}\n")
-  endif()
-endfunction()
-keyfold_example_prints_on_ranks(molecules "molecule 7 is at 7 0.0625 0")
-keyfold_example_prints_on_ranks(spectral_elements "area 144")
