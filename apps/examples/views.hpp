@@ -9,7 +9,7 @@
 
 template <class T>
 Kokkos::View<T*> view_of(const std::vector<T>& items) {
-  const Kokkos::View<T*> view("items", items.size());
+  Kokkos::View<T*> view("items", items.size());
   Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(items.data(), items.size()));
   return view;
 }
