@@ -20,6 +20,14 @@ inline constexpr bool compiled_strictly =
     true;
 #endif
 
+/// Intel's compiler gives up IEEE arithmetic unless it is told not to, and no macro says so.
+#ifdef __INTEL_LLVM_COMPILER
+inline constexpr const char* compilers_own_cure =
+    ". Intel's compiler does that by default: compile and link with -fp-model=precise";
+#else
+inline constexpr const char* compilers_own_cure = "";
+#endif
+
 /// Tries what no macro tells: the calling thread's modes, and flags such as Clang's
 /// -fassociative-math.
 template <class Op>
@@ -31,7 +39,8 @@ void require_strict_math() {
   const volatile double least = std::numeric_limits<double>::denorm_min();
   require(bits_of(least + least) == 2,
           "keyfold::Reproducible: this thread flushes subnormal numbers to zero, as happens when "
-          "the program or a library is linked with -ffast-math");
+          "the program or a library is linked with -ffast-math",
+          compilers_own_cure);
   require(one + 0x1p-60 == 1 && one - 0x1p-60 == 1,
           "keyfold::Reproducible: this thread does not round to nearest");
 
@@ -40,7 +49,8 @@ void require_strict_math() {
   batch.add(-one);
   require(batch.settled().low[1] == std::uint64_t{1} << 30,
           "keyfold::Reproducible: the compiler has reordered floating-point sums: compile without "
-          "-fassociative-math and -funsafe-math-optimizations");
+          "-fassociative-math and -funsafe-math-optimizations",
+          compilers_own_cure);
 }
 
 } // namespace keyfold::detail
