@@ -105,7 +105,7 @@ std::set<std::string> methods_to_reach() {
   std::set methods{by_sorted_order};
   if (!kf::detail::tuning<Exec>.team_tiles && Rank > 1)
     methods.insert(by_lines_together);
-  else if (kf::detail::is_cpu<Exec> || kf::detail::Warp<Exec>::width > 1)
+  else
     methods.insert(by_private_tables);
   if (kf::detail::may_share_table<Exec, Op> && Rank == 1)
     methods.insert(by_shared_table);

@@ -111,6 +111,19 @@ TEST(Guest, LaunchesOnTheGivenInstanceAlone) {
   EXPECT_THAT(seen.instances, testing::AllOf(Not(IsEmpty()), Each(given)));
 }
 
+#if defined(KOKKOS_ENABLE_SERIAL) && KOKKOS_VERSION >= 40300
+struct LoneThread {
+  static constexpr int threads = 1;
+};
+
+// Beside a GPU too. Each instance has a mutex, at which host threads would otherwise queue.
+TEST(Guest, GivesTeamsTheSerialInstanceOfTheCall) {
+  const auto own = Kokkos::Experimental::partition_space(Kokkos::Serial{}, std::vector{1})[0];
+  ASSERT_FALSE(own == Kokkos::Serial{});
+  EXPECT_TRUE(kf::detail::team_policy<LoneThread>(own, {1, 1, 0}).space() == own);
+}
+#endif
+
 TEST(Guest, WaitsForNoOtherInstanceAndNeverInALaterStep) {
   if (!tools_see_fences())
     GTEST_SKIP() << "this Kokkos does not tell tools of fences";

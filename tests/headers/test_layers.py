@@ -65,14 +65,15 @@ GLOBAL = (r"Kokkos::fence|deep_copy\((?!\s*[\w.>-]*exec)|MPI_COMM_WORLD(?!, MPI_
           r"|std::c(?:out|err)|\bf?printf\(|\b(?:abort|exit|MPI_Abort)\(")
 
 # The default instance, by its constructor or by a policy or a launch that is given no other.
-DEFAULT_INSTANCE = (r"\b(?:Exec|execution_space)(?:\{\}|\(\))"
+# Kokkos's `require` puts it into a TeamPolicy of Serial.
+DEFAULT_INSTANCE = (r"\b(?:Exec|execution_space)(?:\{\}|\(\))|Experimental::require\("
                     r"|Policy<[^;(]*>(?: \w+)?\((?!\s*exec)"
-                    r"|Kokkos::parallel_\w+\(\s*[^,]+,(?!\s*(?:detail::)?(?:range_)?policy\b)")
+                    r"|Kokkos::parallel_\w+\(\s*[^,]+,(?!\s*(?:detail::)?(?:range_|team_)?policy\b)")
 
 # What names one GPU back end or its compiler, and the only files of the libraries that may.
 BACK_END = (r"__CUDA\w*|__NVCC\w*|__HIP\w*|\w*SYCL_\w+|KOKKOS_ENABLE_(?:CUDA|HIP|SYCL)\w*"
             r"|Kokkos::(?:Experimental::)?(?:Cuda|HIP|SYCL)\w*|\bis_(?:cuda|hip|sycl)\b"
-            r"|__device__|__sync\w+|__\w+_sync\b")
+            r"|_NVHPC\w+|sycl::|__device__|__sync\w+|__\w+_sync\b")
 SEAM = r"include/keyfold/detail/(backend/(cuda|hip|sycl)|base/compat)\.hpp"
 
 
@@ -137,7 +138,8 @@ class Layers(unittest.TestCase):
             for word in re.findall(GLOBAL, (ROOT / source).read_text())])
 
     def test_the_library_launches_only_on_the_instance_that_it_is_given(self):
-        for fault in ("fill(Exec{}, items)", "Kokkos::RangePolicy<Exec>(0, rows)",
+        for fault in ("Kokkos::Experimental::require(policy, hint)",
+                      "fill(Exec{}, items)", "Kokkos::RangePolicy<Exec>(0, rows)",
                       'Kokkos::parallel_for("label", rows, kernel)'):
             self.assertRegex(fault, DEFAULT_INSTANCE)
         self.assertEqual([], [

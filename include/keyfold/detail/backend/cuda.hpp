@@ -4,17 +4,16 @@
 
 #include <keyfold/detail/backend/portable.hpp>
 
-#ifdef KOKKOS_ENABLE_CUDA
+// nvc++ makes the code for the host and the device in one pass, in which __CUDA_ARCH__ cannot tell
+// them apart. It gets the portable forms.
+#if defined(KOKKOS_ENABLE_CUDA) && !defined(_NVHPC_CUDA) && !defined(KEYFOLD_PORTABLE_KERNELS)
 
 namespace keyfold::detail {
 
 template <>
-struct Backend<Kokkos::Cuda> : PortableBackend {
-  static constexpr int width = 32;
-  using PinnedSpace = Kokkos::CudaHostPinnedSpace;
+struct Backend<Kokkos::Cuda> : PortableBackend<32> {
+  static constexpr bool knows_present_lanes = true;
 
-  // nvcc also compiles each kernel for the host, where it never runs. That takes the portable
-  // forms.
 #ifdef __CUDA_ARCH__
   KOKKOS_FORCEINLINE_FUNCTION static int bits_above(Mask lanes) { return __clz(lanes); }
 
@@ -35,20 +34,13 @@ struct Backend<Kokkos::Cuda> : PortableBackend {
 #endif
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote, Mask among = ~Mask{0}) {
+  KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote, Mask among = all_lanes) {
     return __ballot_sync(among, vote);
   }
 
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static T shuffle(const T& item, int source, Mask among = ~Mask{0}) {
-    int words[divide_up(sizeof(T), sizeof(int))] = {};
-    memcpy(words, &item, sizeof(T));
-#pragma unroll
-    for (int& word : words)
-      word = __shfl_sync(among, word, source);
-    T received;
-    memcpy(static_cast<void*>(&received), words, sizeof(T));
-    return received;
+  KOKKOS_FORCEINLINE_FUNCTION static T shuffle(const T& item, int source, Mask among = all_lanes) {
+    return shuffle_by_words(item, [&](int word) { return __shfl_sync(among, word, source); });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void barrier() { __syncwarp(); }
@@ -133,6 +125,15 @@ struct Backend<Kokkos::Cuda> : PortableBackend {
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(count));
     inverse = fma(inverse, fma(-count, inverse, 1.0), inverse);
     return dividend * fma(inverse, fma(-count, inverse, 1.0), inverse);
+  }
+
+  /// In this form, nvcc passes the carry on in a flag.
+  KOKKOS_FORCEINLINE_FUNCTION static void add_wide(std::int32_t& high, std::uint64_t& low,
+                                                   std::int32_t more_high, std::uint64_t more_low) {
+    const __uint128_t sum =
+        (__uint128_t(high) << 64 | low) + (__uint128_t(more_high) << 64 | more_low);
+    low = static_cast<std::uint64_t>(sum);
+    high = static_cast<std::int32_t>(sum >> 64);
   }
 #endif
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyfold/detail/backend/warp.hpp>
+#include <keyfold/detail/backend/tuning.hpp>
 #include <keyfold/detail/base/bits.hpp>
 #include <keyfold/detail/base/compat.hpp>
 
@@ -77,15 +77,20 @@ KOKKOS_FORCEINLINE_FUNCTION auto scratch_of(const Kernel& kernel, ScratchArena& 
 
 template <class Kernel, int Level>
 struct TeamLaunch {
+  static constexpr int alignment = ScratchArena::first_alignment;
+
   Kernel kernel;
   std::int64_t first_task;
   int scratch_bytes;
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
-    constexpr int alignment = ScratchArena::first_alignment;
-    auto* memory =
-        static_cast<char*>(team.team_scratch(Level).get_shmem(scratch_bytes + alignment, Level));
+    run(team,
+        static_cast<char*>(team.team_scratch(Level).get_shmem(scratch_bytes + alignment, Level)));
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Team& team, char* memory) const {
     memory += -reinterpret_cast<std::uintptr_t>(memory) % alignment;
     if constexpr (Level == 0)
       Warp<typename Team::execution_space>::assume_in_scratch(memory);
@@ -97,54 +102,59 @@ struct TeamLaunch {
 };
 
 template <class Kernel>
-concept BoundsItsRegisters = Kernel::resident_threads >
-0;
+concept BoundsItsRegisters = (Kernel::resident_threads > 0);
 
-/// A kernel may say how many threads are to share a multiprocessor's registers. They are declared
-/// as one team: given several, Kokkos refuses to launch wherever the scratch of all does not fit.
-template <class Kernel>
-struct BoundsOf {
-  using type = Kokkos::LaunchBounds<Kernel::threads, 0>;
-};
-template <BoundsItsRegisters Kernel>
-struct BoundsOf<Kernel> {
-  using type = Kokkos::LaunchBounds<Kernel::resident_threads, 1>;
-};
-
-/// The policy and the functor that run `kernel` on so many teams, for the tasks from `first` on.
+/// A kernel may say how many threads are to share a multiprocessor's registers, which holds where
+/// the tuning bounds them at all. They are declared as one team: given several, Kokkos refuses to
+/// launch wherever the scratch of all does not fit.
 template <class Exec, class Kernel>
-auto team_launch(const Exec& exec, std::int64_t first, int teams, const Kernel& kernel) {
-  const int threads = team_size_on(exec, Kernel::threads);
-  ScratchArena arena;
-  scratch_of(kernel, arena, threads);
+auto launch_bounds() {
+  if constexpr (tuning<Exec>.resident_threads > 0 && BoundsItsRegisters<Kernel>)
+    return Kokkos::LaunchBounds<Kernel::resident_threads, 1>();
+  else
+    return Kokkos::LaunchBounds<Kernel::threads, 0>();
+}
 
-  // On a CPU both levels are the same memory, and the second has room for large states.
-  constexpr int level = is_cpu<Exec> ? 1 : 0;
-  Kokkos::TeamPolicy<Exec, typename BoundsOf<Kernel>::type> policy(exec, teams, threads);
-  policy.set_scratch_size(level, Kokkos::PerTeam(arena.bytes() + ScratchArena::first_alignment));
-  // Without the hint, CUDA passes a large functor through constant memory and the host waits.
-  return std::pair(Kokkos::Experimental::require(
-                       policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-                   TeamLaunch<Kernel, level>{kernel, first, arena.bytes()});
+/// Without this hint, CUDA passes a large functor through constant memory and the host waits. It is
+/// part of each policy's type, since Kokkos's `require` loses a TeamPolicy's Serial instance.
+using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
+
+/// On a CPU both levels are the same memory, and the second has room for large states.
+template <class Exec>
+inline constexpr int scratch_level = is_cpu<Exec> ? 1 : 0;
+
+template <class Kernel, class Exec>
+auto team_policy(const Exec& exec, const League& league) {
+  using Bounds = decltype(launch_bounds<Exec, Kernel>());
+  Kokkos::TeamPolicy<Exec, Bounds, LightWeight> policy(exec, league.teams, league.threads);
+  policy.set_scratch_size(scratch_level<Exec>, Kokkos::PerTeam(league.scratch_bytes));
+  return policy;
 }
 
 /// Calls `kernel(team, scratch, task)` for each task, on teams of `Kernel::threads`.
 template <class Exec, class Kernel>
 void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const Kernel& kernel) {
   constexpr std::int64_t largest_league = 1 << 30; // it is an `int`
+  static_assert(Kernel::threads % Warp<Exec>::width == 0, "keyfold: teams must be of whole warps");
+  const int threads = team_size_on(exec, Kernel::threads);
+  ScratchArena arena;
+  scratch_of(kernel, arena, threads);
+
   const auto lock = lock_team_scratch<Exec>();
   for (std::int64_t first = 0; first < tasks; first += largest_league) {
-    const auto [policy, functor] =
-        team_launch(exec, first, static_cast<int>(lesser(tasks - first, largest_league)), kernel);
-    Kokkos::parallel_for(label, policy, functor);
+    const League league{static_cast<int>(lesser(tasks - first, largest_league)), threads,
+                        arena.bytes() + ScratchArena::first_alignment};
+    const TeamLaunch<Kernel, scratch_level<Exec>> functor{kernel, first, arena.bytes()};
+    if constexpr (Backend<Exec>::launches_teams)
+      Backend<Exec>::launch_teams(label, exec, league, functor);
+    else
+      Kokkos::parallel_for(label, team_policy<Kernel>(exec, league), functor);
   }
 }
 
 template <class Exec>
 auto range_policy(const Exec& exec, std::int64_t count) {
-  return Kokkos::Experimental::require(
-      Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, count),
-      Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+  return Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, LightWeight>(exec, 0, count);
 }
 
 /// Calls `kernel(i)` for each i below `count`.

@@ -35,15 +35,15 @@ public:
 
 private:
   struct Pool {
-    using Space = typename Backend<Exec>::PinnedSpace;
     std::mutex mutex;
     std::vector<std::int64_t*> idle;
 
     std::int64_t* take() {
       const std::lock_guard lock(mutex);
       if (idle.empty()) {
-        void* const word = Kokkos::kokkos_malloc<Space>("keyfold::mailbox", sizeof(std::int64_t));
-        Kokkos::push_finalize_hook([word] { Kokkos::kokkos_free<Space>(word); });
+        void* const word =
+            Kokkos::kokkos_malloc<PinnedSpace>("keyfold::mailbox", sizeof(std::int64_t));
+        Kokkos::push_finalize_hook([word] { Kokkos::kokkos_free<PinnedSpace>(word); });
         return static_cast<std::int64_t*>(word);
       }
       std::int64_t* const word = idle.back();

@@ -3,29 +3,55 @@
 // The seam between the kernels and a back end. `PortableBackend` lists every operation whose
 // fastest form differs between back ends, in the form that plain Kokkos allows. A back end's own
 // file derives from it, hides what it can do better, and specialises `Backend`; see cuda.hpp.
+// With KEYFOLD_PORTABLE_KERNELS defined, none does.
 
-#include <keyfold/detail/base/bits.hpp>
+#include <keyfold/detail/backend/lanes.hpp>
+#include <keyfold/detail/base/assert.hpp>
 
 #include <cstring>
 
 namespace keyfold::detail {
 
-struct PortableBackend {
+/// The teams of one launch.
+struct League {
+  int teams;
+  int threads;       ///< in each team
+  int scratch_bytes; ///< of each team
+};
+
+template <int Width>
+struct PortableBackend : LaneMasks<Width> {
+  using Mask = typename LaneMasks<Width>::Mask;
+
   // A *warp* is `width` threads of adjacent rank that run in step, its *lanes*. All of them must
-  // reach each `ballot`, `shuffle` and `barrier` together. Here each thread is a warp by itself.
+  // reach each `ballot`, `shuffle` and `barrier` together. Plain Kokkos has no such thing, so here
+  // each thread is a warp by itself. A back end with wider warps must hide these in device code.
 
-  static constexpr int width = 1;
-  /// One bit for each lane, the first in the lowest. It has exactly `width` bits if that is over 1.
-  using Mask = std::uint32_t;
+  /// The lanes that vote yes.
+  KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote, Mask /*among*/ = 1) {
+    require_one_lane();
+    return vote ? 1 : 0;
+  }
 
-  KOKKOS_FORCEINLINE_FUNCTION static int count_lanes(Mask lanes) { return count_set(lanes); }
-  /// The lowest lane in a mask, or `width` or more if it is empty.
-  KOKKOS_FORCEINLINE_FUNCTION static int first_lane(Mask lanes) { return first_set(lanes); }
-  /// How many bits of a mask lie above its highest lane: all of them if it is empty.
-  KOKKOS_FORCEINLINE_FUNCTION static int bits_above(Mask lanes) { return leading_zeros(lanes); }
+  /// The `item` of lane `source`, which is taken modulo `width`.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T shuffle(const T& item, int /*source*/, Mask /*among*/ = 1) {
+    require_one_lane();
+    return item;
+  }
 
-  // In a caller's kernel, only some lanes may have come this way. Those can work `among`
-  // themselves.
+  /// Lets each lane see what the others have written to scratch.
+  KOKKOS_FORCEINLINE_FUNCTION static void barrier() { require_one_lane(); }
+
+  /// The same for all warps of a team.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION static void team_barrier(const Team& team) {
+    team.team_barrier();
+  }
+
+  /// In a branch, or in a caller's kernel, only some lanes may have come this way. If this is true,
+  /// they can find each other, and work `among` themselves.
+  static constexpr bool knows_present_lanes = false;
 
   KOKKOS_FORCEINLINE_FUNCTION static int own_lane() { return 0; }
   /// Lanes that are here together, this one among them.
@@ -35,25 +61,9 @@ struct PortableBackend {
     return among;
   }
 
-  /// The lanes that vote yes.
-  KOKKOS_FORCEINLINE_FUNCTION static Mask ballot(bool vote, Mask /*among*/ = 1) {
-    return vote ? 1 : 0;
-  }
-
-  /// The `item` of lane `source`, which is taken modulo `width`.
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static T shuffle(const T& item, int /*source*/, Mask /*among*/ = 1) {
-    return item;
-  }
-
-  /// Lets each lane see what the others have written to scratch.
-  KOKKOS_FORCEINLINE_FUNCTION static void barrier() {}
-
-  /// The same for all warps of a team.
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION static void team_barrier(const Team& team) {
-    team.team_barrier();
-  }
+  /// If this is true, teams start not by a TeamPolicy but by `launch_teams(label, exec, league,
+  /// functor)`, in which each thread calls `functor.run(team, the team's scratch)`.
+  static constexpr bool launches_teams = false;
 
   // Copies from memory into scratch.
 
@@ -65,7 +75,14 @@ struct PortableBackend {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static void begin_copy(void* __restrict scratch,
                                                      const T* __restrict item) {
-    memcpy(__builtin_assume_aligned(scratch, alignof(T)), item, sizeof(T));
+    // A GPU's compiler may move bytes one by one for a memcpy, whatever it knows of their
+    // alignment. There a barrier lies between this and any read, so it does not matter what type
+    // reads them.
+#ifdef KEYFOLD_DEVICE_CODE
+    *static_cast<T*>(scratch) = *item;
+#else
+    memcpy(scratch, item, sizeof(T));
+#endif
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void await_copies() {}
@@ -111,15 +128,55 @@ struct PortableBackend {
     return dividend / count;
   }
 
-  /// The host's memory, as far as kernels can write to it.
-#if KOKKOS_VERSION >= 40000
-  using PinnedSpace = Kokkos::SharedHostPinnedSpace;
-#else
-  using PinnedSpace = Kokkos::HostSpace;
+  /// Adds to an integer of 96 bits.
+  KOKKOS_FORCEINLINE_FUNCTION static void add_wide(std::int32_t& high, std::uint64_t& low,
+                                                   std::int32_t more_high, std::uint64_t more_low) {
+    low += more_low;
+    high = static_cast<std::int32_t>(std::int64_t{high} + more_high + (low < more_low ? 1 : 0));
+  }
+
+private:
+  /// Compilers for GPUs also make each kernel for the host, with these forms, where it never runs.
+  /// If one ever gave them to the device, results would be wrong without a sign.
+  KOKKOS_FORCEINLINE_FUNCTION static void require_one_lane() {
+#ifdef KEYFOLD_DEVICE_CODE
+    static_assert(Width == 1, "keyfold: a back end with warps must define their operations");
 #endif
+    KEYFOLD_ASSERT(Width == 1);
+  }
 };
 
 template <class Exec>
-struct Backend : PortableBackend {};
+struct Backend : PortableBackend<1> {};
+
+// For the back ends' own files.
+
+/// A shuffle of any item, from one that moves an `int`.
+template <class T, class Shuffle>
+KOKKOS_FORCEINLINE_FUNCTION T shuffle_by_words(const T& item, const Shuffle& shuffle) {
+  constexpr int count = divide_up(sizeof(T), sizeof(int));
+  int words[count] = {};
+  memcpy(words, &item, sizeof(T));
+  KEYFOLD_UNROLL(count)
+  for (int& word : words)
+    word = shuffle(word);
+  T received;
+  memcpy(static_cast<void*>(&received), words, sizeof(T));
+  return received;
+}
+
+/// `lanes_with` where no instruction does that. Each turn settles the lanes that have the word of
+/// the first that is left.
+template <class AnyBackend, class Mask>
+KOKKOS_FORCEINLINE_FUNCTION Mask match_by_ballots(std::uint64_t word, Mask among) {
+  Mask own = 0;
+  for (Mask left = among; left != 0;) {
+    const bool is_alike = AnyBackend::shuffle(word, AnyBackend::first_lane(left), among) == word;
+    const Mask alike = AnyBackend::ballot(is_alike, among);
+    own = is_alike ? alike : own;
+    left &= ~alike;
+  }
+  return own;
+}
 
 } // namespace keyfold::detail

@@ -43,11 +43,35 @@ struct CountMonoid {
 };
 using AddCounts = CountMonoid<int>;
 
-/// How many items of scratch `team_scan` needs: one for each column of each warp.
+/// Without warps, this many adjacent tiers stand in for one.
+inline constexpr int tiers_per_band = 8;
+
+/// How many items of scratch `team_scan` needs: one for each column of each warp. Without warps, it
+/// is one for each thread, and one for each column of each band if there are several.
 template <class Exec, bool Wide>
 KOKKOS_FUNCTION constexpr int scan_items(int team_size) {
   constexpr int width = Warp<Exec>::width;
-  return Wide && team_size > width ? team_size : team_size / width;
+  if constexpr (width == 1)
+    return team_size + (team_size > tiers_per_band ? 2 * team_size / tiers_per_band : 0);
+  else
+    return Wide && team_size > width ? team_size : team_size / width;
+}
+
+/// The last step of a team scan. The team's threads form `parts`, whose totals lie `step` apart,
+/// and `before` has the earlier items of this thread's own part.
+template <int Unrolled, class Monoid, class T>
+KOKKOS_FORCEINLINE_FUNCTION ScanPrefix<T> after_totals(const Monoid& monoid, const T* totals,
+                                                       int step, int parts, int own_part,
+                                                       const T& before) {
+  ScanPrefix<T> prefix{monoid.identity(), totals[0]};
+  KEYFOLD_UNROLL(Unrolled)
+  for (int other = 1; other < parts; ++other) {
+    if (other == own_part)
+      prefix.before = prefix.total;
+    prefix.total = monoid.combine(prefix.total, totals[other * step]);
+  }
+  prefix.before = monoid.combine(prefix.before, before);
+  return prefix;
 }
 
 /// Each warp scans its own lanes and leaves its totals in scratch, for all the others to combine.
@@ -69,35 +93,39 @@ scan_by_warps(const Team& team, const ThreadLayout& thread, const Monoid& monoid
     scratch[own_warp * thread.columns() + warp.lane] = own.total;
   warp.team_barrier(team); // every warp's totals are in scratch
 
-  ScanPrefix<T> prefix{monoid.identity(), scratch[thread.column()]};
-  KEYFOLD_UNROLL(3)
-  for (int other = 1; other < thread.threads() / width; ++other) {
-    if (other == own_warp)
-      prefix.before = prefix.total;
-    prefix.total =
-        monoid.combine(prefix.total, scratch[other * thread.columns() + thread.column()]);
-  }
-  prefix.before = monoid.combine(prefix.before, own.before);
-  return prefix;
+  return after_totals<3>(monoid, scratch + thread.column(), thread.columns(),
+                         thread.threads() / width, own_warp, own.before);
 }
 
-/// Without warps, each thread takes in the item at a distance that doubles in each step.
+/// Without warps, each thread folds the earlier items of its band, and then the totals of the
+/// bands. Doubling a distance would combine less often, but would take two barriers for each step.
 template <class Team, class ThreadLayout, class Monoid, class T>
 KOKKOS_FORCEINLINE_FUNCTION ScanPrefix<T>
-scan_in_scratch(const Team& team, const ThreadLayout& thread, const Monoid& monoid, T item,
+scan_in_scratch(const Team& team, const ThreadLayout& thread, const Monoid& monoid, const T& item,
                 T* scratch) {
-  const int rank = thread.rank();
-  scratch[rank] = item;
+  constexpr int unrolled = sizeof(T) <= 16 ? tiers_per_band : 1;
+  const int columns = thread.columns();
+  scratch[thread.rank()] = item;
   team.team_barrier(); // all items are in scratch
-  for (int distance = thread.columns(); distance < thread.threads(); distance *= 2) {
-    if (rank >= distance)
-      item = monoid.combine(scratch[rank - distance], item);
-    team.team_barrier(); // all have read this step's items
-    scratch[rank] = item;
-    team.team_barrier(); // all have written the next step's
-  }
-  return {thread.tier() > 0 ? scratch[rank - thread.columns()] : monoid.identity(),
-          scratch[thread.threads() - thread.columns() + thread.column()]};
+  if (thread.tiers() <= tiers_per_band)
+    return after_totals<unrolled>(monoid, scratch + thread.column(), columns, thread.tiers(),
+                                  thread.tier(), T(monoid.identity()));
+
+  const int own_band = thread.tier() / tiers_per_band;
+  const int place = thread.tier() % tiers_per_band;
+  T* const totals = scratch + thread.threads() + thread.column();
+  T before = monoid.identity();
+  const T* const band = scratch + (thread.rank() - place * columns);
+  KEYFOLD_UNROLL(unrolled)
+  for (int earlier = 0; earlier < tiers_per_band - 1; ++earlier)
+    if (earlier < place)
+      before = monoid.combine(before, band[earlier * columns]);
+  if (place == tiers_per_band - 1 || thread.tier() == thread.tiers() - 1)
+    totals[own_band * columns] = monoid.combine(before, item);
+  team.team_barrier(); // every band's totals are in scratch
+
+  const int bands = (thread.tiers() + tiers_per_band - 1) / tiers_per_band;
+  return after_totals<unrolled>(monoid, totals, columns, bands, own_band, before);
 }
 
 /// Scans one item for each thread, in order, down each column. Kokkos's own can only add.

@@ -3,7 +3,7 @@
 // The numbers to tune for a machine. Results depend on these and on the input's shape,
 // never on the device's size or on the number of host threads.
 
-#include <keyfold/detail/base/compat.hpp>
+#include <keyfold/detail/backend/warp.hpp>
 
 #include <cstdint>
 
@@ -22,10 +22,12 @@ struct Tuning {
   int tile_team_size;  ///< For tiles of one line, if states have at most 8 bytes.
   int small_team_size; ///< For tiles of adjacent lines, and for larger states.
   int join_team_size;  ///< For the kernel that joins carries.
+  int min_cohort_size; ///< So many threads meet in scratch if warps are narrower; see cohort.hpp.
 
   /// A joining thread takes at most this many carries. A line with more is joined in two launches.
   int max_carries_per_thread;
-  /// Tile kernels use so few registers that a multiprocessor holds this many threads. 0: no bound.
+  /// Tile kernels use so few registers that a multiprocessor holds this many threads.
+  /// 0 means that no kernel is bounded.
   int resident_threads;
   /// A thread that works alone takes tiles of at most this many rows.
   int max_cpu_tile_rows;
@@ -60,33 +62,51 @@ struct Tuning {
   int min_rows_for_search;
 };
 
-inline constexpr Tuning gpu_tuning{.team_tiles = true,
-                                   .team_size = 128,
-                                   .tile_team_size = 64,
-                                   .small_team_size = 32,
-                                   .join_team_size = 128,
-                                   .max_carries_per_thread = 4,
-                                   .resident_threads = 768,
-                                   .max_cpu_tile_rows = 2048,
-                                   .tile_bytes_per_thread = 128,
-                                   .staging_bytes_per_thread = 160,
-                                   .max_lines_per_team = 32,
-                                   .max_short_line_rows = 32,
-                                   .min_lines_for_thread_each = 1 << 18,
-                                   .target_teams = 32768,
-                                   .max_carry_bytes = 4 << 20,
-                                   .min_values_per_team = 8192,
-                                   .min_teams = 512,
-                                   .max_self_join_teams = 512,
-                                   .max_single_launch_values = 8192,
-                                   .min_searched_run_rows = 256,
-                                   .min_rows_for_search = 1 << 25};
+/// Measured on a GPU whose warps have 32 lanes.
+inline constexpr Tuning measured_gpu_tuning{.team_tiles = true,
+                                            .team_size = 128,
+                                            .tile_team_size = 64,
+                                            .small_team_size = 32,
+                                            .join_team_size = 128,
+                                            .min_cohort_size = 1,
+                                            .max_carries_per_thread = 4,
+                                            .resident_threads = 768,
+                                            .max_cpu_tile_rows = 2048,
+                                            .tile_bytes_per_thread = 128,
+                                            .staging_bytes_per_thread = 160,
+                                            .max_lines_per_team = 32,
+                                            .max_short_line_rows = 32,
+                                            .min_lines_for_thread_each = 1 << 18,
+                                            .target_teams = 32768,
+                                            .max_carry_bytes = 4 << 20,
+                                            .min_values_per_team = 8192,
+                                            .min_teams = 512,
+                                            .max_self_join_teams = 512,
+                                            .max_single_launch_values = 8192,
+                                            .min_searched_run_rows = 256,
+                                            .min_rows_for_search = 1 << 25};
+
+/// For warps of any width. Teams are whole warps, and a warp has a lane for each of a team's lines.
+constexpr Tuning gpu_tuning(int lanes) {
+  Tuning tuned = measured_gpu_tuning;
+  if (lanes == 1) {
+    tuned.min_cohort_size = 32;
+  } else if (lanes != 32) {
+    tuned.small_team_size = lanes;
+    tuned.max_lines_per_team = lanes;
+    // AMD's GPUs have eight times as many bytes of registers as of scratch, so the tiles in scratch
+    // bound the resident threads first. SYCL takes no such bound.
+    tuned.resident_threads = 0;
+  }
+  return tuned;
+}
 
 inline constexpr Tuning cpu_tuning{.team_tiles = false,
                                    .team_size = 1,
                                    .tile_team_size = 1,
                                    .small_team_size = 1,
                                    .join_team_size = 1,
+                                   .min_cohort_size = 1,
                                    .max_carries_per_thread = 1 << 20,
                                    .resident_threads = 0,
                                    .max_cpu_tile_rows = 1024,
@@ -105,7 +125,7 @@ inline constexpr Tuning cpu_tuning{.team_tiles = false,
                                    .min_rows_for_search = 0};
 
 template <class Exec>
-inline constexpr Tuning tuning = is_cpu<Exec> ? cpu_tuning : gpu_tuning;
+inline constexpr Tuning tuning = is_cpu<Exec> ? cpu_tuning : gpu_tuning(Backend<Exec>::width);
 
 /// How a CPU core uses memory and vectors.
 struct CoreTuning {
@@ -152,9 +172,10 @@ KOKKOS_FUNCTION constexpr int power_of_two_within(std::int64_t limit) {
 }
 
 /// Teams shrink for large items, so that one for each thread fits in scratch.
+template <class Exec>
 constexpr int threads_for(int team_size, std::size_t item_bytes) {
-  const int fitting = power_of_two_within(16384 / item_bytes);
-  return team_size <= 32 || team_size <= fitting ? team_size : fitting < 32 ? 32 : fitting;
+  const int least = greater(32, int{Backend<Exec>::width});
+  return lesser(team_size, greater(power_of_two_within(16384 / item_bytes), least));
 }
 
 } // namespace keyfold::detail

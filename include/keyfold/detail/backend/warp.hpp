@@ -3,7 +3,9 @@
 // All that kernels know of their back end. Each back end with forms of its own is included here.
 
 #include <keyfold/detail/backend/cuda.hpp>
+#include <keyfold/detail/backend/hip.hpp>
 #include <keyfold/detail/backend/portable.hpp>
+#include <keyfold/detail/backend/sycl.hpp>
 
 namespace keyfold::detail {
 
@@ -13,18 +15,15 @@ using DefaultBackend = Backend<Kokkos::DefaultExecutionSpace>;
 
 /// One lane's view of its warp: the back end's operations, and those that are built on them.
 template <class Exec>
-struct Warp : Backend<Exec> {
+struct Warp : Backend<Exec>, Lane<Backend<Exec>::width> {
   using Backend<Exec>::width;
   using Backend<Exec>::ballot;
   using Backend<Exec>::first_lane;
   using Backend<Exec>::shuffle;
   using Mask = typename Backend<Exec>::Mask;
+  using Lane<width>::lane;
 
-  int lane;
-
-  KOKKOS_FORCEINLINE_FUNCTION explicit Warp(int team_rank) : lane(team_rank % width) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION Mask own_bit() const { return Mask{1} << lane; }
+  KOKKOS_FORCEINLINE_FUNCTION explicit Warp(int team_rank) : Lane<width>(team_rank) {}
 
   /// The live lanes whose numbers have the same low `Bits` as this one's; none if it is not live.
   template <int Bits>
@@ -38,17 +37,11 @@ struct Warp : Backend<Exec> {
     return live ? alike : 0;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Mask earlier(Mask peers) const { return peers & (own_bit() - 1); }
-
-  KOKKOS_FORCEINLINE_FUNCTION bool leads(Mask peers) const {
-    return peers != 0 && earlier(peers) == 0;
-  }
-
   /// Leaves the leader of each set of peers with all their states, combined in order. Each lane
   /// takes in its next peer and then points where that one pointed, so n peers take log n steps.
   template <class Op>
   KOKKOS_FORCEINLINE_FUNCTION void fold(const Op& op, Mask peers, typename Op::State& state,
-                                        Mask among = ~Mask{0}) const {
+                                        Mask among = Backend<Exec>::all_lanes) const {
     for (int next = first_lane(peers & (~Mask{1} << lane)); ballot(next < width, among) != 0;) {
       const auto later = shuffle(state, next, among);
       const int after = shuffle(next, next, among);

@@ -43,7 +43,7 @@ warp_scan(const Warp<Exec>& warp, int columns, const JoinTails<Op>& join, const 
   for (int distance = columns; distance < width; distance *= 2)
     column |= column << distance;
   const Mask cuts = warp.ballot(tail.cut) & (column << (warp.lane & (columns - 1)));
-  const Mask up_to_own = cuts << (width - 1 - warp.lane);
+  const Mask up_to_own = cuts << (Warp<Exec>::mask_bits - 1 - warp.lane);
   const auto states =
       scan_lanes(warp, columns, join.op, tail.state, lesser(warp.lane, warp.bits_above(up_to_own)));
   return {{states.before, up_to_own << 1 != 0}, {states.total, cuts != 0}};

@@ -16,15 +16,17 @@
 #endif
 
 // It is now making the code for the device.
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
 #define KEYFOLD_DEVICE_CODE
 #endif
 
-#ifdef KEYFOLD_DEVICE_CODE
 #define KEYFOLD_PRAGMA(text) _Pragma(#text)
-#define KEYFOLD_UNROLL(count) KEYFOLD_PRAGMA(unroll(count))
-#else
+#if !defined(KEYFOLD_DEVICE_CODE)
 #define KEYFOLD_UNROLL(count)
+#elif defined(__clang__) && !defined(__NVCC__)
+#define KEYFOLD_UNROLL(count) KEYFOLD_PRAGMA(clang loop unroll_count(count))
+#else
+#define KEYFOLD_UNROLL(count) KEYFOLD_PRAGMA(unroll(count))
 #endif
 
 /// For code that only a CPU runs, and that must become part of its caller's loop.
@@ -63,6 +65,15 @@ inline constexpr bool is_serial = false;
 #ifdef KOKKOS_ENABLE_SERIAL
 template <>
 inline constexpr bool is_serial<Kokkos::Serial> = true;
+#endif
+
+/// The host's memory, as far as kernels can write to it.
+#if KOKKOS_VERSION >= 40000
+using PinnedSpace = Kokkos::SharedHostPinnedSpace;
+#elif defined(KOKKOS_ENABLE_CUDA)
+using PinnedSpace = Kokkos::CudaHostPinnedSpace;
+#else
+using PinnedSpace = Kokkos::HostSpace;
 #endif
 
 /// Whether views come from cudaMalloc, or hipMalloc, and not from the stream-ordered pool that

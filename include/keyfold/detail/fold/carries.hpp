@@ -28,8 +28,8 @@ struct JoinSchedule {
 };
 
 template <class Exec, class State>
-inline constexpr int join_threads = threads_for(tuning<Exec>.join_team_size,
-                                                2 * sizeof(Tail<State>));
+inline constexpr int join_threads = threads_for<Exec>(tuning<Exec>.join_team_size,
+                                                      2 * sizeof(Tail<State>));
 
 template <class Exec, class Pass>
 JoinSchedule schedule_join(const Exec& exec, const Pass& pass) {
@@ -95,7 +95,7 @@ struct JoinCarries {
   struct Scratch {
     Tail<State>* tails;
     KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
-        : tails(arena.take<Tail<State>>(team_size)) {}
+        : tails(arena.take<Tail<State>>(scan_items<Exec, true>(team_size))) {}
   };
 
   HeldPass pass;

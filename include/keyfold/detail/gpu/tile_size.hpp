@@ -26,8 +26,9 @@ struct TileSize {
       power_of_two_within(lesser<int>(word_rows, thread_bytes / sizeof(Cell)));
   /// Where threads have much to work out, small teams spare them waiting for each other.
   static constexpr int threads =
-      wide || !is_small_state ? tuning<Exec>.small_team_size
-                              : threads_for(tuning<Exec>.tile_team_size, stretch * sizeof(Cell));
+      wide || !is_small_state
+          ? tuning<Exec>.small_team_size
+          : threads_for<Exec>(tuning<Exec>.tile_team_size, stretch * sizeof(Cell));
   static constexpr int resident_threads =
       sizeof(State) > 48 ? 0 : tuning<Exec>.resident_threads*(is_large_state ? 2 : 3) / 3;
   /// Large states make for much code, and gain little from having it repeated.

@@ -111,7 +111,7 @@ struct DealTiles {
   using Level = DealLevel<Exec, Source>;
   using Payload = typename Source::Payload;
   static constexpr int threads = Level::threads;
-  static constexpr int resident_threads = Warp<Exec>::width > 1 ? 1024 : 0;
+  static constexpr int resident_threads = 1024;
   static constexpr int held = Level::held;
 
   struct Scratch {

@@ -31,23 +31,30 @@ struct CodeSet {
     return code == 0 ? count : static_cast<Label>(hash(code) * std::uint64_t{count} >> 32);
   }
 
+  /// Takes a cell if it is empty, and returns what it held.
+  KOKKOS_FORCEINLINE_FUNCTION Code claim(Label cell, Code wanted) const {
+    return Kokkos::atomic_compare_exchange(cells + cell, Code{0}, wanted);
+  }
+
   /// Moves `cell`, which was seen to have `held`, on to the code's, and returns whether the code is
   /// new. A cell never changes once it is taken, so a stale one can only look empty.
   template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION bool enter(const Warp<Exec>& warp, Code code, Label& cell,
-                                         Code held) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool enter([[maybe_unused]] const Warp<Exec>& warp, Code code,
+                                         Label& cell, Code held) const {
     const Code wanted = stored(code);
     for (Label steps = 0; steps < count; ++steps) {
       if (held == 0) {
-        // Of the lanes that come for one cell only one asks, or few codes would mean long queues.
-        const auto present = warp.present_lanes();
-        const int leader = warp.first_lane(warp.lanes_with(cell, present));
-        const Code former = warp.lane == leader
-                                ? Kokkos::atomic_compare_exchange(cells + cell, Code{0}, wanted)
-                                : 0;
-        held = warp.shuffle(former == 0 ? wanted : former, leader, present);
-        if (warp.lane == leader && former == 0)
+        if constexpr (Warp<Exec>::knows_present_lanes) {
+          // Of the lanes that come for one cell only one asks, or few codes would mean long queues.
+          const auto present = warp.present_lanes();
+          const int leader = warp.first_lane(warp.lanes_with(cell, present));
+          const Code former = warp.lane == leader ? claim(cell, wanted) : 0;
+          held = warp.shuffle(former == 0 ? wanted : former, leader, present);
+          if (warp.lane == leader && former == 0)
+            return true;
+        } else if (held = claim(cell, wanted); held == 0) {
           return true;
+        }
       }
       if (held == wanted)
         break;

@@ -6,6 +6,7 @@
 // A source of rows has a `Code` and a `Payload`, `load(row)` for the one and `payload(row)` for the
 // other, and `keeps(code)`, which is false for the rows to leave out.
 
+#include <keyfold/detail/backend/cohort.hpp>
 #include <keyfold/detail/backend/team.hpp>
 #include <keyfold/detail/groups/chunks.hpp>
 #include <keyfold/detail/plan/flag_runs.hpp>
@@ -35,9 +36,7 @@ struct Partition {
 
 template <class Exec, class Source>
 struct PartitionSize {
-  /// Each warp has a counter for each digit, so teams without warps have to be small.
-  static constexpr int threads =
-      is_cpu<Exec> || Warp<Exec>::width > 1 ? group_tuning<Exec>.sort_team_size : 32;
+  static constexpr int threads = group_tuning<Exec>.sort_team_size;
   static constexpr int bits = group_tuning<Exec>.max_digit_bits;
   static constexpr int digits = 1 << bits;
   static constexpr int held =
@@ -120,19 +119,22 @@ struct MoveTiles {
   using Code = typename Source::Code;
   using Payload = typename Source::Payload;
   using Count = std::uint16_t;
+  using Mask = typename Cohort<Exec>::Mask;
   using Thread = ThreadLayout<Size::threads, false>;
   static constexpr int threads = Size::threads;
-  static constexpr int resident_threads = Warp<Exec>::width > 1 ? 3 * threads : 0;
+  static constexpr int resident_threads = 3 * threads;
   static constexpr int held = Size::held;
-  static constexpr int lanes = Warp<Exec>::width;
+  static constexpr int lanes = Cohort<Exec>::width;
+  static constexpr bool has_masks = !Cohort<Exec>::is_warp;
 
   struct Scratch {
     Code* codes;
     Payload* payloads;
-    Count* counts;        ///< for each warp and digit: its rows, then the first's place in the tile
+    Count* counts;        ///< for each cohort and digit: its rows, then the first's place
     std::int64_t* next;   ///< where each digit's next row goes
     std::int64_t* shifts; ///< from a place in the tile to one in the output, for each digit
     int* sums;
+    Mask* masks; ///< for each cohort and digit, unless cohorts are warps
 
     KOKKOS_FUNCTION Scratch(ScratchArena& arena, int team_size)
         : codes(arena.take<Code>(team_size * held)),
@@ -140,7 +142,8 @@ struct MoveTiles {
           counts(arena.take<Count>(team_size / lanes * Size::digits)),
           next(arena.take<std::int64_t>(Size::digits)),
           shifts(arena.take<std::int64_t>(Size::digits)),
-          sums(arena.take<int>(scan_items<Exec, false>(team_size))) {}
+          sums(arena.take<int>(scan_items<Exec, false>(team_size))),
+          masks(arena.take<Mask>(has_masks ? team_size / lanes * Size::digits : 0)) {}
   };
 
   Partition<Source> pass;
@@ -172,36 +175,47 @@ struct MoveTiles {
   KOKKOS_FORCEINLINE_FUNCTION int sort_tile(const Team& team, const Thread& thread,
                                             const Scratch& scratch, std::int64_t tile,
                                             int rows) const {
-    const Warp<Exec> warp(thread.rank());
-    const int first = thread.rank() / lanes * lanes * held + warp.lane;
+    const Cohort<Exec> cohort(thread.rank());
+    const int first = thread.rank() / lanes * lanes * held + cohort.lane;
     Count* const counts = scratch.counts + thread.rank() / lanes * Size::digits;
+    Mask* const masks = scratch.masks + (has_masks ? thread.rank() / lanes * Size::digits : 0);
 
     Code codes[held];
     KEYFOLD_UNROLL(held)
     for (int i = 0; i < held; ++i)
       codes[i] = pass.source.load(tile + lesser(first + i * lanes, rows - 1));
-    for (int digit = warp.lane; digit < pass.digits(); digit += lanes)
+    for (int digit = cohort.lane; digit < pass.digits(); digit += lanes) {
       counts[digit] = 0;
+      if constexpr (has_masks)
+        masks[digit] = 0;
+    }
 
-    int ranks[held]; // among the warp's rows of that digit; negative if left out
+    int ranks[held]; // among the cohort's rows of that digit; negative if left out
     KEYFOLD_UNROLL(held)
     for (int i = 0; i < held; ++i) {
       const bool live = first + i * lanes < rows && pass.source.keeps(codes[i]);
       const int digit = pass.digit(codes[i]);
-      const auto peers = warp.template peers<Size::bits>(live, digit);
-      warp.barrier(); // the counts of the rows before are in scratch
+      Mask peers = 0;
+      if constexpr (!has_masks)
+        peers = Warp<Exec>::template peers<Size::bits>(live, digit);
+      cohort.barrier(team); // the counts of the rows before are in scratch, and their masks cleared
+      if constexpr (has_masks)
+        peers = cohort.meet(team, live, masks, digit);
       const int before = counts[digit];
-      warp.barrier(); // all peers have read theirs
-      if (warp.leads(peers))
-        counts[digit] = before + warp.count_lanes(peers);
-      ranks[i] = live ? before + warp.count_lanes(warp.earlier(peers)) : -1;
+      cohort.barrier(team); // all peers have read theirs
+      if (cohort.leads(peers)) {
+        counts[digit] = before + cohort.count_lanes(peers);
+        if constexpr (has_masks)
+          masks[digit] = 0;
+      }
+      ranks[i] = live ? before + cohort.count_lanes(cohort.earlier(peers)) : -1;
     }
 
     Payload payloads[held];
     KEYFOLD_UNROLL(held)
     for (int i = 0; i < held; ++i)
       payloads[i] = pass.source.payload(tile + lesser(first + i * lanes, rows - 1));
-    team.team_barrier(); // every warp has counted, and the tile before has left
+    team.team_barrier(); // every cohort has counted, and the tile before has left
     const int kept = place_digits(team, thread, scratch);
     team.team_barrier(); // the counts have become places
     KEYFOLD_UNROLL(held)
@@ -215,24 +229,24 @@ struct MoveTiles {
     return kept;
   }
 
-  /// Turns the warps' counts into places, and returns their sum.
+  /// Turns the cohorts' counts into places, and returns their sum.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION int place_digits(const Team& team, const Thread& thread,
                                                const Scratch& scratch) const {
-    const int warps = thread.threads() / lanes;
+    const int cohorts = thread.threads() / lanes;
     const int share = (Size::digits + thread.threads() - 1) / thread.threads();
     const int begin = thread.rank() * share;
     const int end = lesser(begin + share, pass.digits());
     int own = 0;
     for (int digit = begin; digit < end; ++digit)
-      for (int warp = 0; warp < warps; ++warp)
-        own += scratch.counts[warp * Size::digits + digit];
+      for (int cohort = 0; cohort < cohorts; ++cohort)
+        own += scratch.counts[cohort * Size::digits + digit];
 
     const auto sums = team_scan(team, thread, AddCounts{}, own, scratch.sums);
     for (int digit = begin, place = sums.before; digit < end; ++digit) {
       const std::int64_t shift = scratch.next[digit] - place;
-      for (int warp = 0; warp < warps; ++warp) {
-        Count& count = scratch.counts[warp * Size::digits + digit];
+      for (int cohort = 0; cohort < cohorts; ++cohort) {
+        Count& count = scratch.counts[cohort * Size::digits + digit];
         const int rows = count;
         count = place;
         place += rows;

@@ -24,13 +24,13 @@ GroupMethod choose_method(const Members& members, const Shape& shape, bool adjac
   if (!members.labels || (adjacent && shape.inner >= tuned.min_gathered_lines))
     return GroupMethod::sorted_order;
 
-  const std::int64_t table_bytes = members.labels->slots * (state_bytes + sizeof(FlagWord));
+  const std::int64_t table_bytes =
+      private_table_bytes<Exec, typename Op::State>(members.labels->slots);
   if (may_share_table<Exec, Op> && !members.repeatable && shape.lines <= tuned.max_shared_lines &&
       table_bytes > tuned.min_shared_table_bytes)
     return GroupMethod::shared_table;
-  // A warp has its scratch for a table, and a core all of memory.
-  const bool has_warps = is_cpu<Exec> || Warp<Exec>::width > 1;
-  if ((has_warps && table_bytes <= tuned.max_private_table_bytes) ||
+  // A team has its scratch for a table, and a core all of memory.
+  if (table_bytes <= tuned.max_private_table_bytes ||
       (!tuning<Exec>.team_tiles && state_bytes <= 128))
     return GroupMethod::private_tables;
   return GroupMethod::sorted_order;

@@ -79,38 +79,50 @@ struct GroupTuning {
   int max_lone_deal_bits;
 };
 
-inline constexpr GroupTuning gpu_group_tuning{.chunk_rows = 8,
-                                              .chunk_row_stride = 128,
-                                              .min_dictionary_cells = 1 << 14,
-                                              .max_cached_codes = 1 << 21,
-                                              .max_counted_codes = 12288,
-                                              .mean_bucket_codes = 64,
-                                              .max_digit_bits = 8,
-                                              .sort_team_size = 256,
-                                              .sort_bytes_per_thread = 144,
-                                              .target_sort_spans = 1 << 18,
-                                              .min_sort_span_rows = 1,
-                                              .target_table_spans = 32768,
-                                              .min_table_span_rows = 2048,
-                                              .min_rows_per_slot = 16,
-                                              .min_table_spans = 1024,
-                                              .tables_per_join = 32,
-                                              .max_private_table_bytes = 40960,
-                                              .max_lane_tables_bytes = 16384,
-                                              .min_gathered_lines = 8,
-                                              .min_shared_table_bytes = 26624,
-                                              .min_queued_values = 512,
-                                              .shared_team_size = 256,
-                                              .target_shared_slots = 1 << 18,
-                                              .max_shared_lines = 4,
-                                              .hot_slot_bits = 8,
-                                              .max_unpartitioned_bytes = 48 << 20,
-                                              .target_part_bytes = 8 << 20,
-                                              .target_partition_spans = 4096,
-                                              .max_deal_bits = 9,
-                                              .deal_team_size = 256,
-                                              .deal_rows_per_thread = 10,
-                                              .max_lone_deal_bits = 0};
+/// Measured on a GPU whose warps have 32 lanes.
+inline constexpr GroupTuning measured_gpu_group_tuning{.chunk_rows = 8,
+                                                       .chunk_row_stride = 128,
+                                                       .min_dictionary_cells = 1 << 14,
+                                                       .max_cached_codes = 1 << 21,
+                                                       .max_counted_codes = 12288,
+                                                       .mean_bucket_codes = 64,
+                                                       .max_digit_bits = 8,
+                                                       .sort_team_size = 256,
+                                                       .sort_bytes_per_thread = 144,
+                                                       .target_sort_spans = 1 << 18,
+                                                       .min_sort_span_rows = 1,
+                                                       .target_table_spans = 32768,
+                                                       .min_table_span_rows = 2048,
+                                                       .min_rows_per_slot = 16,
+                                                       .min_table_spans = 1024,
+                                                       .tables_per_join = 32,
+                                                       .max_private_table_bytes = 40960,
+                                                       .max_lane_tables_bytes = 16384,
+                                                       .min_gathered_lines = 8,
+                                                       .min_shared_table_bytes = 26624,
+                                                       .min_queued_values = 512,
+                                                       .shared_team_size = 256,
+                                                       .target_shared_slots = 1 << 18,
+                                                       .max_shared_lines = 4,
+                                                       .hot_slot_bits = 8,
+                                                       .max_unpartitioned_bytes = 48 << 20,
+                                                       .target_part_bytes = 8 << 20,
+                                                       .target_partition_spans = 4096,
+                                                       .max_deal_bits = 9,
+                                                       .deal_team_size = 256,
+                                                       .deal_rows_per_thread = 10,
+                                                       .max_lone_deal_bits = 0};
+
+/// For warps of any width. A team of the sort must still fit in 48 KiB of scratch, where it has a
+/// counter for each digit and cohort, and without warps a mask as well.
+constexpr GroupTuning gpu_group_tuning(int lanes) {
+  GroupTuning tuned = measured_gpu_group_tuning;
+  if (lanes == 1)
+    tuned.sort_bytes_per_thread = 108;
+  else if (lanes < 32)
+    tuned.sort_team_size = 8 * lanes;
+  return tuned;
+}
 
 inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .chunk_row_stride = 1,
@@ -146,6 +158,7 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .max_lone_deal_bits = 14};
 
 template <class Exec>
-inline constexpr GroupTuning group_tuning = is_cpu<Exec> ? cpu_group_tuning : gpu_group_tuning;
+inline constexpr GroupTuning group_tuning = is_cpu<Exec> ? cpu_group_tuning
+                                                         : gpu_group_tuning(Backend<Exec>::width);
 
 } // namespace keyfold::detail

@@ -318,7 +318,7 @@ template <class Exec, class Op>
 KOKKOS_FORCEINLINE_FUNCTION void add_as_warp(const SharedCells<Op>& cells,
                                              typename SharedCells<Op>::Cell* cell,
                                              typename Op::State state) {
-  if constexpr (Warp<Exec>::width > 1) {
+  if constexpr (Warp<Exec>::knows_present_lanes) {
     const Warp<Exec> warp(Warp<Exec>::own_lane());
     const auto present = warp.present_lanes();
     const auto address = reinterpret_cast<std::uintptr_t>(cell);

@@ -1,7 +1,7 @@
 #pragma once
 // The numbers that selection needs for speed alone. No result depends on them.
 
-#include <keyfold/detail/base/compat.hpp>
+#include <keyfold/detail/backend/warp.hpp>
 
 namespace keyfold::detail {
 
@@ -22,14 +22,17 @@ struct SelectionTuning {
   int long_share;
 };
 
-inline constexpr SelectionTuning gpu_selection_tuning{.small_team_size = 32,
-                                                      .large_team_size = 256,
-                                                      .small_team_digits = 256,
-                                                      .large_team_digits = 2048,
-                                                      .max_small_codes = 8192,
-                                                      .max_sorted_codes = 8,
-                                                      .min_long_codes = 1 << 19,
-                                                      .long_share = 24};
+/// Measured on a GPU whose warps have 32 lanes.
+constexpr SelectionTuning gpu_selection_tuning(int lanes) {
+  return {.small_team_size = greater(32, lanes),
+          .large_team_size = 256,
+          .small_team_digits = 256,
+          .large_team_digits = 2048,
+          .max_small_codes = 8192,
+          .max_sorted_codes = 8,
+          .min_long_codes = 1 << 19,
+          .long_share = 24};
+}
 
 inline constexpr SelectionTuning cpu_selection_tuning{.small_team_size = 1,
                                                       .large_team_size = 1,
@@ -41,7 +44,8 @@ inline constexpr SelectionTuning cpu_selection_tuning{.small_team_size = 1,
                                                       .long_share = 0};
 
 template <class Exec>
-inline constexpr SelectionTuning selection_tuning =
-    is_cpu<Exec> ? cpu_selection_tuning : gpu_selection_tuning;
+inline constexpr SelectionTuning
+    selection_tuning = is_cpu<Exec> ? cpu_selection_tuning
+                                    : gpu_selection_tuning(Backend<Exec>::width);
 
 } // namespace keyfold::detail

@@ -87,14 +87,8 @@ KOKKOS_FORCEINLINE_FUNCTION LimbSums<K> merged(LimbSums<K> a, LimbSums<K> b) {
     raise_level(b.level, level, b.low, b.high);
   }
   a.level = level;
-  for (int k = 0; k < K; ++k) {
-    const auto whole = [k](const LimbSums<K>& x) {
-      return __uint128_t(x.high[k]) << 64 | x.low[k];
-    };
-    const __uint128_t sum = whole(a) + whole(b);
-    a.low[k] = static_cast<std::uint64_t>(sum);
-    a.high[k] = static_cast<std::int32_t>(sum >> 64);
-  }
+  for (int k = 0; k < K; ++k)
+    DefaultBackend::add_wide(a.high[k], a.low[k], b.high[k], b.low[k]);
   return a;
 }
 
