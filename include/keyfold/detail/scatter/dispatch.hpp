@@ -25,8 +25,7 @@ std::int64_t scatter_spans(const Exec& exec, const Shape& shape, std::int64_t ra
 template <class Exec, class Pass>
 bool wants_scratch_tables(const Pass& pass, std::int64_t range, bool can_share) {
   constexpr GroupTuning tuned = group_tuning<Exec>;
-  const std::int64_t bytes = range * (sizeof(typename Pass::State) + sizeof(FlagWord));
-  if (bytes > tuned.max_private_table_bytes || !(is_cpu<Exec> || Warp<Exec>::width > 1) ||
+  if (private_table_bytes<Exec, typename Pass::State>(range) > tuned.max_private_table_bytes ||
       (pass.adjacent && pass.shape.inner >= tuned.min_gathered_lines))
     return false;
   const std::int64_t values_per_slot = pass.shape.length * pass.shape.lines / range;
