@@ -6,6 +6,10 @@ add_subdirectory(reproducible)
 add_subdirectory(statistics)
 add_subdirectory(steps)
 add_subdirectory(streaming)
+# Fibers need makecontext.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  add_subdirectory(warps)
+endif()
 
 if(KEYFOLD_ENABLE_MPI)
   add_subdirectory(mpi)
