@@ -17,6 +17,7 @@ option(KEYFOLD_BUILD_BENCHMARK "Build keyfold-bench" ${PROJECT_IS_TOP_LEVEL})
 option(KEYFOLD_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KEYFOLD_INSTALL "Install what is built" ${PROJECT_IS_TOP_LEVEL})
 option(KEYFOLD_NATIVE "Use every instruction of the building machine in our own programs" OFF)
+option(KEYFOLD_PORTABLE_KERNELS "Use plain Kokkos on a GPU, and nothing of its back end's own" OFF)
 option(KEYFOLD_WARNINGS_AS_ERRORS "Fail the build on a warning in our own sources" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -4,6 +4,12 @@ target_include_directories(keyfold_headers INTERFACE
                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(keyfold_headers INTERFACE cxx_std_20)
+if(KEYFOLD_PORTABLE_KERNELS) # all of a program's sources must agree on it
+  target_compile_definitions(keyfold_headers INTERFACE KEYFOLD_PORTABLE_KERNELS)
+endif()
+
+# The compilers that take GCC's flags. Intel's is built on Clang.
+set(keyfold_like_gcc "GNU|Clang|IntelLLVM")
 
 # Settings for a target of our own. All are private: none reaches a user's code.
 function(keyfold_own_target target)
@@ -12,8 +18,14 @@ function(keyfold_own_target target)
   set(flags -Wall -Wextra $<$<BOOL:${KEYFOLD_WARNINGS_AS_ERRORS}>:-Werror>
             $<$<BOOL:${KEYFOLD_NATIVE}>:-march=native>)
   foreach(language IN ITEMS C CXX Fortran)
-    if(CMAKE_${language}_COMPILER_ID MATCHES "^(GNU|Clang|AppleClang)$")
+    if(CMAKE_${language}_COMPILER_ID MATCHES "^(GNU|Clang|AppleClang)$" OR
+       (CMAKE_${language}_COMPILER_ID STREQUAL IntelLLVM AND NOT language STREQUAL Fortran))
       target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${flags}>")
+    endif()
+    # By default, Intel's compilers reorder sums and flush subnormal numbers to zero.
+    if(CMAKE_${language}_COMPILER_ID STREQUAL IntelLLVM)
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:${language}>:-fp-model=precise>)
+      target_link_options(${target} PRIVATE $<$<LINK_LANGUAGE:${language}>:-fp-model=precise>)
     endif()
   endforeach()
 endfunction()

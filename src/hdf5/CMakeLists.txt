@@ -59,7 +59,7 @@ target_link_libraries(keyfold_hdf5 PUBLIC keyfold_headers PRIVATE keyfold_hdf5_l
 keyfold_build_in_units(keyfold_hdf5 15)
 
 # Unpacked values must have the same bits with and without fused multiply-add.
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+if(CMAKE_CXX_COMPILER_ID MATCHES "${keyfold_like_gcc}")
   target_compile_options(keyfold_hdf5 PRIVATE -ffp-contract=off)
 endif()
 

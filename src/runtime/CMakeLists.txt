@@ -11,6 +11,6 @@ keyfold_build_in_units(keyfold_runtime 4)
 target_link_libraries(keyfold_runtime PRIVATE keyfold::keyfold)
 
 # Expressions round each operation as numpy does, and their square roots can be vectorised.
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+if(CMAKE_CXX_COMPILER_ID MATCHES "${keyfold_like_gcc}")
   set_source_files_properties(items.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
 endif()

@@ -6,7 +6,7 @@ function(keyfold_c_test target library)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${target} PRIVATE ${library})
   set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:C,GNU,Clang>:-pedantic>)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:C,GNU,Clang,IntelLLVM>:-pedantic>)
 endfunction()
 
 add_library(test_c_device STATIC device.cpp)

@@ -8,6 +8,6 @@ keyfold_test(hdf5 COMMAND test_hdf5 --gtest_brief=1 LABELS sanitize
 add_dependencies(test_sanitize test_hdf5)
 
 keyfold_build_in_units(test_hdf5 0)
-if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+if(CMAKE_CXX_COMPILER_ID MATCHES "${keyfold_like_gcc}")
   target_compile_options(test_hdf5 PRIVATE -O0)
 endif()

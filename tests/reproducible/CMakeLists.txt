@@ -1,7 +1,7 @@
 # With every contraction that the compiler likes, which must change no bit.
 keyfold_test_program(test_reproducible SOURCES kernels.cpp LIBRARIES test_main)
 target_compile_options(test_reproducible PRIVATE
-                       "$<$<CXX_COMPILER_ID:GNU,Clang>:-O2;-ffp-contract=fast>")
+                       "$<$<CXX_COMPILER_ID:GNU,Clang,IntelLLVM>:-O2;-ffp-contract=fast>")
 keyfold_test(reproducible COMMAND test_reproducible --gtest_brief=1 --gtest_filter=-*Slow*)
 keyfold_test(reproducible.slow COMMAND test_reproducible --gtest_filter=*Slow* LABELS slow)
 
