@@ -99,11 +99,11 @@ scan_by_warps(const Team& team, const ThreadLayout& thread, const Monoid& monoid
 
 /// Without warps, each thread folds the earlier items of its band, and then the totals of the
 /// bands. Doubling a distance would combine less often, but would take two barriers for each step.
-template <class Team, class ThreadLayout, class Monoid, class T>
+template <class Team, int Threads, bool Wide, class Monoid, class T>
 KOKKOS_FORCEINLINE_FUNCTION ScanPrefix<T>
-scan_in_scratch(const Team& team, const ThreadLayout& thread, const Monoid& monoid, const T& item,
-                T* scratch) {
-  constexpr int unrolled = sizeof(T) <= 16 ? tiers_per_band : 1;
+scan_in_scratch(const Team& team, const ThreadLayout<Threads, Wide>& thread, const Monoid& monoid,
+                const T& item, T* scratch) {
+  constexpr int unrolled = !Wide && sizeof(T) <= 16 ? tiers_per_band : 1;
   const int columns = thread.columns();
   scratch[thread.rank()] = item;
   team.team_barrier(); // all items are in scratch

@@ -91,6 +91,10 @@ public:
   /// the first `unused` rows.
   KOKKOS_FORCEINLINE_FUNCTION StretchFlags load(int tile, int unused = 0) const {
     KEYFOLD_ASSERT(tile % tile_rows() == 0 && 0 <= unused && unused < tile_rows());
+    if constexpr (lies_in_memory<Values> && !packs_go_in_background) {
+      if (is_packed(tile))
+        return load_packs_through_registers(tile, unused);
+    }
     if constexpr (lies_in_memory<Values>) {
       if (begin_copies(tile, unused)) {
         const StretchFlags flags = own_flags(tile);
@@ -171,6 +175,7 @@ public:
 private:
   using TileWarp = typename Size::TileWarp;
   using Moved = Pack<Value, Size::moved>;
+  static constexpr bool packs_go_in_background = TileWarp::template copies_in_background<Moved>;
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t first_line() const {
     return span.bundle * thread.columns();
@@ -188,13 +193,10 @@ private:
 
   /// Returns false for a tile that is better off going through registers.
   KOKKOS_FORCEINLINE_FUNCTION bool begin_copies(int tile, [[maybe_unused]] int unused) const {
-    if (is_packed(tile)) {
-      if constexpr (!wide)
-        copy_along(tile, unused);
-      else if (values_.stride == width_)
-        copy_adjoining(tile);
-      else
-        copy_across(tile);
+    if (packs_go_in_background && is_packed(tile)) {
+      for_each_pack(tile, unused, [](int /*i*/, Cells* to, const Moved* from) {
+        TileWarp::begin_copy(to, from);
+      });
       return true;
     }
     if constexpr (TileWarp::template copies_in_background<Value> && (wide || sizeof(Value) > 4)) {
@@ -205,39 +207,66 @@ private:
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void copy_along(int tile, int unused) const {
+  /// A store waits for its load, so all loads come first, and those of the flags too.
+  KOKKOS_FORCEINLINE_FUNCTION StretchFlags load_packs_through_registers(int tile,
+                                                                        int unused) const {
+    Moved held[stretch / Size::moved] = {};
+    for_each_pack(tile, unused, [&](int i, Cells* /*to*/, const Moved* from) { held[i] = *from; });
+    const StretchFlags flags = own_flags(tile);
+    for_each_pack(tile, unused, [&](int i, Cells* to, const Moved* /*from*/) {
+      TileWarp::begin_copy(to, held + i);
+    });
+    return flags;
+  }
+
+  /// Calls `copy(i, to, from)` for the i-th pack that this thread moves of a packed tile.
+  template <class Copy>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_pack(int tile, [[maybe_unused]] int unused,
+                                                 Copy copy) const {
+    if constexpr (!wide)
+      copy_along(tile, unused, copy);
+    else if (values_.stride == width_)
+      copy_adjoining(tile, copy);
+    else
+      copy_across(tile, copy);
+  }
+
+  template <class Copy>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_along(int tile, int unused, Copy copy) const {
     const auto* const first = reinterpret_cast<const Moved*>(values_.data + tile) + thread.rank();
     KEYFOLD_UNROLL(stretch)
     for (int i = 0; i < stretch / pack; ++i)
       if ((i + 1) * thread.threads() * pack > unused)
-        TileWarp::begin_copy(scratch_ + swept<pack>(i), first + i * thread.threads());
+        copy(i, scratch_ + swept<pack>(i), first + i * thread.threads());
   }
 
   /// The threads of each tier share the copying of its rows.
-  KOKKOS_FORCEINLINE_FUNCTION void copy_across(int tile) const {
+  template <class Copy>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_across(int tile, Copy copy) const {
     const int cell = thread.column() * Size::moved;
     const Value* from = values_.data + (own_row(tile) + thread.tier_of(cell)) * values_.stride +
                         ((cell & (thread.columns() - 1)) - thread.column());
     Cells* to = scratch_ + (thread.tier() * pitch() + cell);
     KEYFOLD_UNROLL(stretch)
     for (int i = 0; i < stretch / Size::moved; ++i) {
-      TileWarp::begin_copy(to, reinterpret_cast<const Moved*>(from));
+      copy(i, to, reinterpret_cast<const Moved*>(from));
       from += Size::moved * values_.stride;
       to += Size::moved * thread.columns();
     }
   }
 
   /// The same where the rows adjoin, with the whole team on one tier after another.
-  KOKKOS_FORCEINLINE_FUNCTION void copy_adjoining(int tile) const {
+  template <class Copy>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_adjoining(int tile, Copy copy) const {
     const Value* const from = values_.data + (std::int64_t{tile} * width_ - own_column());
-    KEYFOLD_UNROLL(4)
+    KEYFOLD_UNROLL(packs_go_in_background ? 4 : stretch)
     for (int i = 0; i < stretch / Size::moved; ++i) {
       const unsigned place = (i * thread.threads() + thread.rank()) * Size::moved;
       const unsigned tier = thread.tier_of(place / stretch);
       const unsigned cell = place & (stretch * thread.columns() - 1);
       if (const unsigned cells = stretch * width_; cell < cells)
-        TileWarp::begin_copy(scratch_ + (tier * pitch() + cell),
-                             reinterpret_cast<const Moved*>(from + (tier * cells + cell)));
+        copy(i, scratch_ + (tier * pitch() + cell),
+             reinterpret_cast<const Moved*>(from + (tier * cells + cell)));
     }
   }
 
