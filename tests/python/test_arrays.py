@@ -137,7 +137,8 @@ class Verbs(unittest.TestCase):
             lengths = random.integers(0, shape[axis] + 2, shape[:axis] + shape[axis + 1:])
             lines = np.moveaxis(values, axis, -1)
             for op, plain in (("sum", sum), ("nunique", lambda line: len(set(line)))):
-                got = fetched(kf.reduce_ragged(scattered(random, values), lent(lengths), op, axis=axis))
+                got = fetched(kf.reduce_ragged(scattered(random, values), lent(lengths), op,
+                                               axis=axis))
                 for line in np.ndindex(lengths.shape):
                     self.assertEqual(got[line], plain(lines[line][:lengths[line]]))
 

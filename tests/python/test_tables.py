@@ -22,16 +22,18 @@ class Tables(unittest.TestCase):
             used = random.choice(size, min(size - 1, 30), replace=False)
             keys = random.choice(used, rows, p=random.dirichlet(np.full(len(used), 0.3)))
             lines = pick(random, 1, 1, 2)
-            values = random.integers(-9, 9, (rows, lines)).astype(pick(random, "f8", "f8", "f4", "i8"))
+            dtype = pick(random, "f8", "f8", "f4", "i8")
+            values = random.integers(-9, 9, (rows, lines)).astype(dtype)
             if values.dtype.kind == "f":
                 for special in (np.nan, np.inf, -np.inf, -0.0):
                     values[random.random(values.shape) < pick(random, 0, 0, 1e-3, 0.3)] = special
             groups = [np.flatnonzero(keys == key).tolist() for key in used] + [[]]
             checked = [*used, np.setdiff1d(np.arange(size), used)[0]]
             nan = pick(random, "propagate", "skip", "skip", 2.0)
-            own = scattered(random, keys.astype(pick(random, "i8", "i4"))), scattered(random, values)
+            own = [scattered(random, x) for x in (keys.astype(pick(random, "i8", "i4")), values)]
             for op in set(oracle.OPS) - {"product"}:
-                want = oracle.reduce(op, values, [0], lambda _: groups, len(groups), nan, None, None, 0)
+                want = oracle.reduce(op, values, [0], lambda _: groups, len(groups), nan, None,
+                                     None, 0)
                 for got in both_ways(*own, op, size, nan=nan):
                     got = fetched(got)[checked]
                     with self.subTest(number=number, op=op):
@@ -57,6 +59,17 @@ class Tables(unittest.TestCase):
             for op, want in (("mean", list(map(float, means))), ("std", deviations)):
                 for got in both_ways(lent(keys), lent(values), op, size):
                     np.testing.assert_allclose(fetched(got)[:3], want, 1e-11)
+
+    def test_very_many_rows(self):
+        """A GPU copies the smaller table, and takes the larger a part at a time."""
+        random = np.random.default_rng(0)
+        values = random.random(10_000_000)
+        for size in (10_000, 2_200_000):
+            keys = random.permutation(len(values)) % size
+            for op, want in (("sum", np.bincount(keys, values)),
+                             ("mean", np.bincount(keys, values) / np.bincount(keys))):
+                np.testing.assert_allclose(fetched(kf.scatter_reduce(lent(keys), lent(values), op)),
+                                           want, 1e-12)
 
     def test_keys_outside_are_refused_or_dropped(self):
         keys, values = np.arange(5000) % 7, np.ones(5000)

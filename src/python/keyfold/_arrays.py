@@ -91,9 +91,13 @@ def capsule_of(array: Array) -> object:
     """For the engine. The lender makes the default stream wait for its own, and Kokkos's stream
     waits for that one."""
     device = array.__dlpack_device__()[0]
-    if device in (DL_CUDA, DL_CUDA_MANAGED, DL_ROCM):
-        return array.__dlpack__(stream=0 if device == DL_ROCM else 1)
-    return array.__dlpack__()
+    if device not in (DL_CUDA, DL_CUDA_MANAGED, DL_ROCM):
+        return array.__dlpack__()
+    library = library_of(array)
+    if isinstance(library, Torch) and not library.module.cuda.current_stream(
+            library.device).cuda_stream:
+        return array.__dlpack__(stream=-1)  # it is on the default one, and slow to find that out
+    return array.__dlpack__(stream=0 if device == DL_ROCM else 1)
 
 
 def is_sparse(given: object) -> bool:

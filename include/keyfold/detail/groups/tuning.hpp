@@ -57,6 +57,10 @@ struct GroupTuning {
   int shared_team_size;
   /// Teams add to copies of a small shared table, which have about this many slots in all.
   int target_shared_slots;
+  /// Keys that have no plan get such copies if there are this many values in all,
+  int min_values_for_copies;
+  /// and this many for each slot of each copy.
+  int min_values_per_copied_slot;
   /// A shared table serves at most this many lines, since each line reads the labels again.
   int max_shared_lines;
   /// A team keeps two to this power of the shared table's slots in scratch.
@@ -103,6 +107,8 @@ inline constexpr GroupTuning measured_gpu_group_tuning{.chunk_rows = 8,
                                                        .min_queued_values = 512,
                                                        .shared_team_size = 256,
                                                        .target_shared_slots = 1 << 18,
+                                                       .min_values_for_copies = 1 << 23,
+                                                       .min_values_per_copied_slot = 128,
                                                        .max_shared_lines = 4,
                                                        .hot_slot_bits = 8,
                                                        .max_unpartitioned_bytes = 48 << 20,
@@ -147,6 +153,8 @@ inline constexpr GroupTuning cpu_group_tuning{.chunk_rows = 2048,
                                               .min_queued_values = 0,
                                               .shared_team_size = 1,
                                               .target_shared_slots = 0,
+                                              .min_values_for_copies = 0,
+                                              .min_values_per_copied_slot = 1,
                                               .max_shared_lines = 0,
                                               .hot_slot_bits = 0,
                                               .max_unpartitioned_bytes = 12 << 20,

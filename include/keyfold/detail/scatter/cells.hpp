@@ -174,7 +174,7 @@ struct Sharing<Extremum<Order, T>> : SharingTraits {
   /// Few rows beat all before them, and a load costs less than an atomic operation. A stale one is
   /// too low, and so does no harm.
   KOKKOS_FORCEINLINE_FUNCTION static void raise(Cell& cell, Cell code) {
-    if (code > *static_cast<volatile Cell*>(&cell))
+    if (code > cell)
       Kokkos::atomic_fetch_max(&cell, code);
   }
 

@@ -7,9 +7,14 @@
 // that are nearly sorted then cost a fraction of an operation for each row, and the others one.
 // Where a row's lines lie side by side, adjacent threads take adjacent lines, so that their
 // operations go to memory together. Otherwise a thread reads its keys once for several lines.
+//
+// Very many rows would queue at the cache lines of a small table, so they spread over a few copies
+// of it. A table beyond the caches would miss for every key in no order, so those rows are read
+// several times, each time for one part of the slots.
 
 #include <keyfold/detail/backend/pack.hpp>
 #include <keyfold/detail/groups/result_grid.hpp>
+#include <keyfold/detail/groups/window_tables.hpp>
 #include <keyfold/detail/scatter/cells.hpp>
 #include <keyfold/detail/scatter/dense_keys.hpp>
 
@@ -24,6 +29,7 @@ struct ScatterStretches {
   static constexpr int stretch = sizeof(Value) <= 16 ? 8 : 2;
   /// With this many stretches, the device is busy though each thread takes several lines.
   static constexpr std::int64_t many_stretches = 1 << 17;
+  static constexpr std::uint64_t tasks_per_copy = 128;
 
   decltype(Pass::values) values;
   Shape shape;
@@ -31,10 +37,14 @@ struct ScatterStretches {
   SharedCells<Op> cells;
   Lines<typename SharedCells<Op>::Cell> table;
   bool adjacent;
+  SlotRange part; ///< the slots that this launch adds to
+  int copies;     ///< of the table, a power of two, which lie end to end
   std::int64_t stretches = divide_up(shape.length, stretch);
   std::int64_t threads_across = adjacent || stretches < many_stretches ? shape.lines : 1;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t task) const {
+    auto own_table = table;
+    own_table.data += (task / tasks_per_copy & (copies - 1)) * cells.upper;
     std::int64_t line = 0;
     if (threads_across > 1) {
       const std::int64_t minor = adjacent ? threads_across : stretches;
@@ -59,20 +69,20 @@ struct ScatterStretches {
       const Position position = shape.position(line);
       const auto own_values = load(values.at(position), first, rows);
       if constexpr (Sharing<Op>::cell_is_state)
-        add_sums(own_keys.items, own_values.items, firsts, first, rows, table.at(position));
+        add_sums(own_keys.items, own_values.items, firsts, first, rows, own_table.at(position));
       else
-        add_states(own_keys.items, own_values.items, firsts, first, rows, table.at(position));
+        add_states(own_keys.items, own_values.items, firsts, first, rows, own_table.at(position));
     }
   }
 
-  /// Flags the rows whose key is in the range, and is not that of an earlier row.
+  /// Flags the rows whose key is in the part, and is not that of an earlier row.
   KOKKOS_FORCEINLINE_FUNCTION FlagWord first_of_each_key(const Key (&own_keys)[stretch]) const {
     FlagWord firsts = 0;
     bool has_strays = false;
     KEYFOLD_UNROLL(stretch)
     for (int i = 0; i < stretch; ++i) {
-      bool is_first = keys.slot_of(own_keys[i]) < keys.range;
-      has_strays |= !is_first;
+      bool is_first = part.has(keys.slot_of(own_keys[i]));
+      has_strays |= keys.slot_of(own_keys[i]) >= keys.range;
       KEYFOLD_UNROLL(stretch)
       for (int earlier = 0; earlier < i; ++earlier)
         is_first &= own_keys[earlier] != own_keys[i];
@@ -153,44 +163,100 @@ struct ScatterStretches {
 };
 
 template <class Op>
+inline constexpr bool can_copy_cells = Op::commutative && !Sharing<Op>::needs_upper;
+
+template <class Op>
 struct TakeCells {
   SharedCells<Op> cells;
   Lines<typename SharedCells<Op>::Cell> table;
+  int copies;
 
   KOKKOS_FORCEINLINE_FUNCTION auto operator()(const Position& position, std::int64_t slot) const {
-    return cells.take(&item_at(table.at(position), slot));
+    auto* const cell = &item_at(table.at(position), slot);
+    auto state = cells.take(cell);
+    if constexpr (can_copy_cells<Op>)
+      for (int copy = 1; copy < copies; ++copy)
+        state = cells.op.combine(state, cells.take(cell + copy * cells.upper));
+    return state;
   }
 };
 
-/// Sums go straight to the output. Other cells lie in the work space, and are cleared as they are
-/// read, so either way takes two launches.
+template <class Exec>
+int copies_of_cells(const Shape& values, const ResultGrid& results) {
+  constexpr GroupTuning tuned = group_tuning<Exec>;
+  const std::int64_t count = values.length * values.lines;
+  const std::int64_t slots =
+      lesser<std::int64_t>(2 * tuned.target_shared_slots, count / tuned.min_values_per_copied_slot);
+  return count < tuned.min_values_for_copies
+             ? 1
+             : power_of_two_within(lesser<std::int64_t>(slots / results.items(), 8));
+}
+
+template <class Keys>
+struct CountFarKeys {
+  DenseKeys<Keys> keys;
+  std::int64_t step;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t sample, int& far) const {
+    const std::uint64_t a = keys.slot(sample * step);
+    const std::uint64_t b = keys.slot(sample * step + 1);
+    far += greater(a, b) - lesser(a, b) > keys.range / 8 ? 1 : 0;
+  }
+};
+
+/// It takes a wait to learn that the keys are in no order, so only a call that waits anyway asks.
+template <class Exec, class Keys>
+int parts_of_cells(const Exec& exec, const DenseKeys<Keys>& keys, std::int64_t rows,
+                   std::int64_t table_bytes) {
+  constexpr std::int64_t cache = group_tuning<Exec>.max_unpartitioned_bytes;
+  if (table_bytes <= cache || keys.strays == nullptr ||
+      static_cast<std::uint64_t>(rows) < 4 * keys.range)
+    return 1;
+  const std::int64_t samples = lesser<std::int64_t>(rows / 2, 1024);
+  int far = 0;
+  Kokkos::parallel_reduce("keyfold::scatter::sample", range_policy(exec, samples),
+                          CountFarKeys<Keys>{keys, rows / samples}, far);
+  return 2 * far < samples
+             ? 1
+             : static_cast<int>(lesser<std::int64_t>(divide_up(3 * table_bytes, 2 * cache), 4));
+}
+
+/// A lone table of sums is the output. Other cells lie in the work space, and are cleared as they
+/// are read, so either way takes two launches.
 template <class Exec, class Pass, class Keys>
 void scatter_to_cells(const Exec& exec, const Pass& pass, const DenseKeys<Keys>& keys,
-                      [[maybe_unused]] const Workspace& workspace) {
+                      const Workspace& workspace) {
   using Op = decltype(pass.op);
   using Cell = typename SharedCells<Op>::Cell;
   const ResultGrid grid = results_of(pass, keys.range);
   const SharedCells<Op> cells{pass.op, grid.items()};
+  const int copies = can_copy_cells<Op> ? copies_of_cells<Exec>(pass.shape, grid) : 1;
+  const int parts = parts_of_cells(exec, keys, pass.shape.length, grid.items() * sizeof(Cell));
   const auto scatter = [&](const Lines<Cell>& table) {
-    const ScatterStretches<Exec, Pass, Keys> kernel{pass.values, pass.shape, keys,
-                                                    cells,       table,      pass.adjacent};
-    launch_range("keyfold::scatter::shared", exec, kernel.stretches * kernel.threads_across,
-                 kernel);
+    const std::uint64_t slots = divide_up(grid.shape.length, parts);
+    for (std::uint64_t first = 0; first < keys.range; first += slots) {
+      const SlotRange part{first, lesser(slots, keys.range - first)};
+      const ScatterStretches<Exec, Pass, Keys> kernel{pass.values, pass.shape,    keys, cells,
+                                                      table,       pass.adjacent, part, copies};
+      launch_range("keyfold::scatter::shared", exec, kernel.stretches * kernel.threads_across,
+                   kernel);
+    }
   };
 
   if constexpr (Sharing<Op>::cell_is_state &&
                 std::is_same_v<decltype(pass.output.out), Lines<Cell>>) {
-    if (!pass.output.accumulate && grid.has_no_gaps(pass.output.out))
-      clear_bytes(exec, pass.output.out.data, grid.items() * sizeof(Cell));
-    else if (!pass.output.accumulate)
-      put_states(exec, pass.op, pass.output, grid, SameState<Cell>{pass.op.identity()});
-    scatter(pass.output.out);
-  } else {
-    const auto table =
-        grid.table_at(reserve_zeros<Cell>(workspace, exec, cells.room_for(grid.items())));
-    scatter(table);
-    put_states(exec, pass.op, pass.output, grid, TakeCells<Op>{cells, table});
+    if (copies == 1) {
+      if (!pass.output.accumulate && grid.has_no_gaps(pass.output.out))
+        clear_bytes(exec, pass.output.out.data, grid.items() * sizeof(Cell));
+      else if (!pass.output.accumulate)
+        put_states(exec, pass.op, pass.output, grid, SameState<Cell>{pass.op.identity()});
+      return scatter(pass.output.out);
+    }
   }
+  const auto table =
+      grid.table_at(reserve_zeros<Cell>(workspace, exec, copies * cells.room_for(grid.items())));
+  scatter(table);
+  put_states(exec, pass.op, pass.output, grid, TakeCells<Op>{cells, table, copies});
 }
 
 } // namespace keyfold::detail
