@@ -20,8 +20,8 @@ public:
     now_and_then(next_shown_, [&] { show_(bytes_done, bytes_expected); });
   }
 
-  void before_step() override {
-    now_and_then(next_step_, [] {});
+  void poll() override {
+    now_and_then(next_poll_, [] {});
   }
 
 private:
@@ -43,7 +43,7 @@ private:
   }
 
   const pybind11::function& show_;
-  job::Meter::Clock::time_point next_shown_{}, next_step_{};
+  job::Meter::Clock::time_point next_shown_{}, next_poll_{};
 };
 
 } // namespace
@@ -61,6 +61,9 @@ std::vector<std::string> run_job(const std::vector<std::string>& words,
         const command::Call call = command::parse_arguments(words);
         detail::require(std::holds_alternative<command::Job>(call.task), "help is no keyword");
         task = std::get<command::Job>(call.task);
+        detail::require(
+            task.kokkos_flags.empty(),
+            "Kokkos takes no keywords; set its environment variables before the first call");
         job::check_options(task.options);
       });
       task.options.threads = task.threads > 0 ? task.threads : runtime::host_threads();

@@ -78,5 +78,7 @@ PYBIND11_MODULE(_engine, module) {
   module.attr("version") = KEYFOLD_VERSION;
   module.def("back_end", keyfold::runtime::back_end);
   module.def("run_job", run_job);
+  module.def("before_fork", before_fork);
+  module.def("after_fork", after_fork);
   module.def("shut_down", shut_down);
 }

@@ -6,6 +6,9 @@
 
 #include <keyfold/error.hpp>
 
+#include <unistd.h>
+
+#include <cstring>
 #include <set>
 
 namespace keyfold::python {
@@ -22,13 +25,24 @@ bool mpi_has(int (*happened)(int*)) {
   return flag != 0;
 }
 
+std::recursive_mutex& await_turn() {
+  if (!turns.try_lock()) {
+    const pybind11::gil_scoped_release released;
+    turns.lock();
+  }
+  return turns;
+}
+
+std::set<std::string> environment_names() {
+  std::set<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    names.emplace(*entry, std::strcspn(*entry, "="));
+  return names;
+}
+
 } // namespace
 
-Turn::Turn() : lock_(turns, std::try_to_lock) {
-  if (!lock_) {
-    const pybind11::gil_scoped_release released;
-    lock_.lock();
-  }
+Turn::Turn() : lock_(await_turn(), std::adopt_lock) {
   if (runtime::kokkos_is_running())
     return;
   if (runtime::kokkos_has_ended())
@@ -56,16 +70,31 @@ runtime::Ranks ranks_of(std::optional<MPI_Fint> handle) {
 
 mpi::Communicator this_process() {
   if (!mpi_has(MPI_Initialized)) {
+    const std::set<std::string> before = environment_names();
     command::start_mpi(MPI_THREAD_SERIALIZED);
     mpi_is_ours = true;
+    // What a lone process has set there would keep a child from running `mpirun`.
+    for (const std::string& name : environment_names())
+      if (!before.contains(name))
+        unsetenv(name.c_str());
   }
   return mpi::Communicator(MPI_COMM_SELF);
 }
 
+void before_fork() { await_turn(); }
+
+void after_fork(bool is_child) {
+  if (is_child) // whose thread does not count as the mutex's owner
+    std::construct_at(&turns);
+  else
+    turns.unlock();
+}
+
+// A daemon thread that came back from a call would be ended as it took the GIL, in a destructor.
 void shut_down() {
+  await_turn();
   if (!runtime::kokkos_is_running())
     return;
-  const Turn turn;
   for (Resident* const resident : residents)
     resident->release();
   runtime::end_kokkos();

@@ -50,7 +50,11 @@ runtime::Ranks ranks_of(std::optional<MPI_Fint> handle);
 /// This process as a job of one rank. It starts MPI if nobody has.
 mpi::Communicator this_process();
 
-/// Ends Kokkos and MPI, if they were started here.
+/// A fork waits for its turn, so that the child inherits no call that is half done.
+void before_fork();
+void after_fork(bool is_child);
+
+/// Ends Kokkos and MPI, if they were started here. No other thread gets a turn after that.
 void shut_down();
 
 } // namespace keyfold::python

@@ -52,5 +52,16 @@ for bad in (np.ones(ROWS + 1), np.zeros(len(mine(keys)), "M8[s]")):
     check.assertRaises((ValueError, TypeError), kf.group_by, mine(keys),
                        bad if is_last else mine(keys), comm=comm)
 
+if comm.size > 1:
+    for other in (np.uint64, np.int8, float, str):
+        check.assertRaisesRegex(ValueError, "different types of keys", kf.find_groups,
+                                mine(keys).astype(other if is_last else int), comm=comm)
+check.assertRaises((ValueError, TypeError), kf.find_groups, mine(keys), drop=1 if is_last else [1],
+                   comm=comm)
+some = np.ma.array(mine(keys)) if is_last else mine(keys)
+check.assertEqual(kf.reduce_many(some, comm=comm), keys.sum())
+check.assertRaises((TypeError, ValueError, kf.Error), kf.find_shared([7], comm=comm).gather_scatter,
+                   [1.0] if is_last else np.ones(1))
+
 found = kf.reduce_files(sys.argv[1], by="k", values="x", comm=comm)
 check.assertEqual(found["x_sum"].values.tolist(), [7, 14])

@@ -39,6 +39,15 @@ class Aggregate(unittest.TestCase):
         self.assertEqual(aggregate([1, 1], [[1, 2], [3, 4]], axis=-1).tolist(), [[0, 3], [0, 7]])
         self.assertEqual(aggregate([[0, 1, 1], [2, 0, 0]], 5).tolist(), [[0, 0, 5], [10, 0, 0]])
 
+    def test_what_gets_the_fill_value(self):
+        masked = np.ma.array([1, 2, 4], mask=[0, 0, 1])
+        for func, a, keywords, want in [("var", [5.0, 1, 3], {"ddof": 1}, [0, 0, 2]),
+                                        ("max", [True] * 3, {"fill_value": -1}, [1, -1, 1]),
+                                        ("len", [1, 2, 4], {"fill_value": 0.5}, [1, 0.5, 2]),
+                                        (np.median, [1, 2, 5], {"fill_value": 7}, [1, 7, 3.5]),
+                                        ("min", masked, {"fill_value": 7}, [1, 7, 2])]:
+            self.assertEqual(aggregate([0, 2, 2], a, func, **keywords).tolist(), want)
+
     def test_refusals(self):
         self.assertRaisesRegex(ValueError, "group_idx holds -1", aggregate, [0, -1], [1, 2])
         self.assertRaises(TypeError, aggregate, [0.5], [1])

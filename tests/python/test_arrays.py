@@ -181,6 +181,15 @@ class Numpy(unittest.TestCase):
         masked = np.ma.array([5, 1, 9, 7], mask=[0, 0, 1, 0])
         self.assertEqual(kf.reduce_many(masked, ["median", "nunique"]), (5, 3))
         self.assertEqual(kf.scan_many(masked).tolist(), [5, 6, None, 13])
+        self.assertEqual(kf.reduce_many(masked, "top4").tolist(), [7, 5, 1, None])
+        plan = kf.find_groups([0, 0, 1, 2])
+        self.assertEqual(plan.broadcast(plan.reduce(masked)).tolist(), [6, 6, None, 7])
+
+    def test_weights_beside_operators_that_take_none(self):
+        with self.assertWarnsRegex(UserWarning, "median takes no weights"):
+            results = kf.reduce_many([1.0, 2.0, 9.0], ["mean", "count", "median"], nan="skip",
+                                     weights=[np.nan, 0, 1])
+        self.assertEqual(results, (9, 2, 5.5))
 
     def test_what_cannot_be_borrowed_is_converted(self):
         records = np.array([(1, 1.5, 2), (2, 2.5, 3)], [("a", "u1"), ("b", "f8"), ("c", ">i4")])
@@ -215,6 +224,13 @@ class Numpy(unittest.TestCase):
                 (ValueError, "read-only", lambda: kf.group_by(keys, values, out=frozen)),
                 (TypeError, "int64", lambda: kf.group_by(keys, values, out=np.zeros(2, int))),
                 (ValueError, "shape", lambda: kf.group_by(keys, values, out=np.zeros(3))),
+                (TypeError, "axis must be one integer", lambda: kf.reduce_many(values, axis=None)),
+                (TypeError, "must be a name", lambda: kf.reduce_many(values, np.sum)),
+                (ValueError, "mean with the NaN policy", lambda: kf.reduce_many(values, "nanmean")),
+                (TypeError, "cannot accumulate", lambda: kf.scatter_reduce(
+                    keys, keys, "min", out=np.full(2, np.inf), accumulate=True)),
+                (ValueError, "no out may be", lambda: kf.scan_many(
+                    values, ["sum", "max"], out=[values, np.ones(3)])),
                 (OverflowError, "overflow", lambda: kf.reduce_many(np.full(3, 2**62)))]:
             with self.subTest(words):
                 self.assertRaisesRegex(error, words, call)
@@ -233,7 +249,14 @@ class Numpy(unittest.TestCase):
             list(map(step, threads))
         self.assertEqual(results, {n: [[key * n for key in range(7)]] * 9 for n in range(4)})
 
-    def test_a_plan_may_outlive_the_program(self):
-        program = "import keyfold; plan = keyfold.find_groups([1])"
-        done = subprocess.run([sys.executable, "-Bc", program], capture_output=True, text=True)
-        self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))
+    def test_a_program_ends_cleanly(self):
+        busy = ("import numpy, os, threading, time\n"
+                "def work():\n    while True: keyfold.group_by(*[numpy.arange(99_999)] * 2)\n"
+                "threading.Thread(target=work, daemon=True).start(); time.sleep(0.1)\n")
+        forks = ("for _ in range(5):\n"
+                 "    if os.fork() == 0: os._exit(keyfold.release_memory() or 0)\n"
+                 "    assert os.wait()[1] == 0")
+        for program in ("plan = keyfold.find_groups([1])", busy, busy + forks):
+            done = subprocess.run([sys.executable, "-BWignore", "-c", "import keyfold\n" + program],
+                                  capture_output=True, text=True, timeout=60)
+            self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))

@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 import signal
+import subprocess
 import unittest.mock
 
 import h5py
@@ -37,6 +38,19 @@ class Files(CommandTest):
         found = kf.reduce_files("in.h5", edges=[0, 5, np.inf], by="x", drop_key=None)
         self.assertEqual(found["rows"].values.tolist(), [2, 2])
 
+    def test_large_integers_are_not_rounded(self):
+        self.write("in.h5", k=[0, 2], id=[2**60 + 1, 5], small=[1, 2])
+        found = kf.reduce_files("in.h5", by="k", dense=3, values=["id", "small"], op="max")
+        self.assertEqual(found["id_max"].values.tolist(),
+                         [2**60 + 1, found["id_max"].attrs["no_value"], 5])
+        np.testing.assert_array_equal(found["small_max"], [1, np.nan, 2])
+
+    def test_a_child_inherits_nothing_of_mpi(self):
+        kf.reduce_files("in.h5", values="x")
+        inherited = subprocess.check_output(["env", "-0"], text=True).split("\0")
+        self.assertEqual([entry for entry in inherited if entry.startswith("OMPI")
+                          and entry.partition("=")[0] not in os.environ], [])
+
     def test_writes_files(self):
         self.assertIsNone(kf.reduce_files("in.h5", values="x", with_="x", op="corr", output="a.h5"))
         self.assertEqual(self.read("a.h5"), {"corr/x": 1})
@@ -49,6 +63,7 @@ class Files(CommandTest):
         self.assertRaisesRegex(ValueError, "did you mean --values", kf.reduce_files, "in.h5",
                                value="x")
         self.assertRaises(ValueError, kf.reduce_files, "in.h5", help=True)
+        self.assertRaisesRegex(TypeError, "edges", kf.reduce_files, "in.h5", by="x", bins=[0, 5, 9])
 
     def test_ctrl_c_leaves_nothing_behind(self):
         self.write("in.h5", k=np.arange(4_000_000) // 9)
@@ -57,6 +72,23 @@ class Files(CommandTest):
             self.assertRaises(KeyboardInterrupt, kf.scan_files, "in.h5", values="k", output="o.h5")
         self.assertEqual(self.listing(), ["in.h5"])
         self.assertEqual(kf.reduce_files("in.h5", values="k", op="max")["k_max"], 444_444)
+
+    def test_ctrl_c_is_heard_after_the_reading(self):
+        self.write("in.h5", k=np.random.default_rng(0).permutation(3_000_000))
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.getsignal(signal.SIGALRM))
+        self.addCleanup(signal.setitimer, signal.ITIMER_REAL, 0)
+
+        def interrupt_once_text_is_written(*_):
+            if any((self.folder / name).read_bytes().startswith(b"k,rows")
+                   for name in self.listing() if name != "in.h5"):
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, interrupt_once_text_is_written)
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        self.assertRaises(KeyboardInterrupt, kf.reduce_files, "in.h5", by="k", memory="16M",
+                          format="csv", output="o.csv")
+        self.assertEqual(self.listing(), ["in.h5"])
 
     def test_progress_is_shown_after_a_moment_and_cleared(self):
         with contextlib.redirect_stderr(io.StringIO()) as shown, unittest.mock.patch.object(

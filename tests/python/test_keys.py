@@ -81,7 +81,9 @@ class Keys(unittest.TestCase):
         for keys, drop, left in [([1, -1, 2], [-1, 1.5, 2**70], [1, 2]),
                                  (np.array([0.1, 2], "f4"), [0.1], [2]),
                                  (np.array([0, 2**63], "u8"), [0], [2**63]),
-                                 (["a", "b"], ["a", "z"], ["b"])]:
+                                 (["a", "b", np.nan], ["a", "z"], ["b"]),
+                                 ([b"a", b"b"], ["a"], [b"b"]),
+                                 (np.array([1, 2], "M8[ns]"), [pd.Timestamp(1)], [2])]:
             self.assertEqual(kf.find_groups(keys, drop=drop).keys.tolist(), left)
 
     def test_refusals(self):
@@ -90,3 +92,12 @@ class Keys(unittest.TestCase):
                                    (ValueError, "differ in length", ([1], [1, 2]))]:
             self.assertRaisesRegex(error, words, kf.find_groups, keys)
         self.assertRaisesRegex(TypeError, "dense", kf.find_groups, [0.0], dense=1)
+        self.assertRaisesRegex(TypeError, "list of keys", kf.find_groups, ["ab"], drop="ab")
+        self.assertRaisesRegex(TypeError, "are numbers", kf.find_groups, [4], drop=["4"])
+        plan = kf.find_groups([4, 1])
+        self.assertRaises(ValueError, plan.update, [[1.5]])
+        self.assertEqual(plan.keys.tolist(), [1, 4])
+
+    def test_a_frame_of_nullable_columns_has_a_mask(self):
+        frame = pd.DataFrame({"a": pd.array([1, None, 4], "Int64"), "b": [1, 2, 3]})
+        self.assertEqual(kf.reduce_many(frame).tolist(), [5, 6])

@@ -21,6 +21,9 @@ namespace {
   std::string all;
   for (const std::string& known : names)
     all += (all.empty() ? "" : ", ") + known;
+  if (lower.starts_with("nan") && std::ranges::count(names, lower.substr(3)) > 0)
+    throw InvalidArgument(detail::concatenate("there is no operator '", text, "'; take ",
+                                              lower.substr(3), " with the NaN policy 'skip'"));
   const std::string near = hdf5::nearest(lower, names);
   throw InvalidArgument(
       detail::concatenate("there is no operator '", text, "'; ",

@@ -93,6 +93,7 @@ void Output::step(const std::function<void()>& work) {
     failure.attempt_anyway(part);
   };
   attempt(Phase::compute, work);
+  attempt(Phase::compute, [&] { meter_.poll(); });
   if (root_writer_)
     attempt(Phase::write, [&] { root_writer_->drain(); });
 
@@ -132,7 +133,10 @@ std::vector<Result> Output::commit() {
   collectively(comm_, [&] {
     if (file_ && options_.is(Format::csv))
       write_csv(file_->temporary_path(), declared_, std::min(memory_ / 4, largest_batch),
-                [&](std::string_view text) { csv_ ? csv_->append(text) : options_.print(text); });
+                [&](std::string_view text) {
+                  meter_.poll();
+                  csv_ ? csv_->append(text) : options_.print(text);
+                });
     else if (file_)
       file_->commit();
     if (csv_)

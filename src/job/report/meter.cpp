@@ -26,7 +26,7 @@ void Meter::agree(Phase phase, const std::function<void()>& work) {
   const auto waiting = during(Phase::merge);
   transport::collectively(comm_, [&] {
     const auto working = during(phase);
-    listener_.before_step();
+    poll();
     work();
   });
 }
@@ -35,6 +35,8 @@ void Meter::count(std::int64_t bytes) {
   mine_[static_cast<std::size_t>(phase_)].bytes += bytes;
   if (phase_ == watched_)
     advance(bytes);
+  else if (phase_ == Phase::spill)
+    poll();
 }
 
 void Meter::advance(std::int64_t bytes) {

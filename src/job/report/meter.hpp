@@ -17,8 +17,8 @@ public:
   /// Called for every window, with the whole job's bytes as estimated from this rank's.
   virtual void progress(double bytes_done, double bytes_expected) = 0;
 
-  /// Called before each step that the ranks agree on. If it throws, the job ends on all of them.
-  virtual void before_step() {}
+  /// Called often, in every phase. If it throws, the job ends on all ranks.
+  virtual void poll() {}
 };
 
 enum class Phase : std::uint8_t {
@@ -63,6 +63,9 @@ public:
 
   /// Runs `work` in a phase, and agrees on its outcome. It neither writes nor communicates.
   void agree(Phase phase, const std::function<void()>& work);
+
+  /// Lets the listener end the job. The caller must be one whose failure the ranks agree on.
+  void poll() { listener_.poll(); }
 
   /// Adds to the current phase.
   void count(std::int64_t bytes);

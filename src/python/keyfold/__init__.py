@@ -4,6 +4,9 @@ A grouping says which rows belong together, and an operator how to combine them.
 keywords are named as in the keyfold command.
 """
 import atexit
+import os
+
+import numpy  # noqa: F401  # first: its C++ library may be newer than the engine's, as under conda
 
 from . import _engine
 from ._aggregate import aggregate
@@ -21,3 +24,5 @@ __all__ = ["Error", "InvalidArgument", "Overflow", "Plan", "SharedIds", "aggrega
 __version__: str = _engine.version
 
 atexit.register(_engine.shut_down)
+os.register_at_fork(before=_engine.before_fork, after_in_parent=lambda: _engine.after_fork(False),
+                    after_in_child=lambda: _engine.after_fork(True))

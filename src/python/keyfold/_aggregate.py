@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array
+from ._arrays import MA, Array, unmask
 from ._engine import InvalidArgument
 from ._plans import find_groups
 from ._verbs import scatter_reduce
@@ -16,7 +16,7 @@ from ._verbs import scatter_reduce
 REDUCTIONS = {"prod": "product", "len": "count", "sumofsquares": "sum", "allnan": "all",
               "anynan": "any", **{name: name for name in (
                   "sum", "min", "max", "mean", "var", "std", "all", "any", "first", "last",
-                  "argmin", "argmax")}}
+                  "argmin", "argmax", "median")}}
 SCANS = {"cumsum": "sum", "cumprod": "product", "cummin": "min", "cummax": "max"}
 SYNONYMS = {"add": "sum", "plus": "sum", "multiply": "prod", "product": "prod", "times": "prod",
             "amin": "min", "minimum": "min", "amax": "max", "maximum": "max", "and": "all",
@@ -66,11 +66,23 @@ def result_type(name: str, values: Array, dtype: Any) -> "np.dtype[Any]":
     if name in ("len", "argmin", "argmax"):
         return np.dtype(np.int64)
     own: np.dtype[Any] = values.dtype
-    if name in ("mean", "var", "std"):
+    if name in ("mean", "var", "std", "median"):
         return own if own.kind == "f" or own.kind == "c" and name == "mean" else np.dtype(float)
     if own.kind in "biu" and (REDUCTIONS.get(name) or SCANS[name]) in ("sum", "product"):
         return np.dtype(np.uint64 if own == np.uint64 else np.int64)
     return own
+
+
+def holds(dtype: "np.dtype[Any]", number: Any) -> bool:
+    """Of a dtype of integers or bool."""
+    if number in (0, 1):
+        return True
+    return bool(dtype.kind != "b" and np.iinfo(dtype).min <= number <= np.iinfo(dtype).max
+                and number % 1 == 0)
+
+
+def median_by_index(indices: Array, values: Array, op: str, size: int, **keywords: Any) -> Array:
+    return find_groups(indices, dense=size).reduce(values, op, **keywords)
 
 
 def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", size: Any = None,
@@ -78,30 +90,38 @@ def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", si
               ddof: int = 0) -> Array:
     """Result i combines the items of `a` whose `group_idx` is i, or is `fill_value` if none has.
 
-    `func` is sum, prod, min, max, mean, var, std, all, any, first, last, argmin, argmax, len,
-    sumofsquares, allnan or anynan; or cumsum, cumprod, cummin or cummax, which give a result for
-    each item. With "nan" before its name it skips NaN. A matrix `group_idx` has a row for each axis
-    of the result. If `a` has several axes, `axis` is the one that `group_idx` runs along.
+    `func` is sum, prod, min, max, mean, var, std, median, all, any, first, last, argmin, argmax,
+    len, sumofsquares, allnan or anynan; or cumsum, cumprod, cummin or cummax, which give a result
+    for each item. With "nan" before its name it skips NaN. A matrix `group_idx` has a row for each
+    axis of the result. If `a` has several axes, `axis` is the one that `group_idx` runs along.
     """
     name, skips = name_of(func)
-    indices, shape = flat_indices(np.asarray(group_idx), size, order)
-    values = np.asanyarray(a)
+    indices, mask = unmask(group_idx)
+    if mask is not None and mask.any():
+        raise ValueError("group_idx must have no missing items")
+    indices, shape = flat_indices(indices, size, order)
+    values, mask = unmask(a)
+    values = values if mask is None else MA.array(values, mask=mask)
+    if values.dtype.kind == "c" and name.endswith(("min", "max")):
+        raise TypeError(f"complex numbers have no {name}")
     if values.ndim == 0:
         if name not in ("sum", "prod", "len") or skips:
             raise ValueError("a scalar can only go to sum, prod and len")
         values = np.broadcast_to(values, indices.shape)
     if values.ndim > 1 and (axis is None or len(shape) > 1):
         raise ValueError("an a of several axes needs an axis, and a vector for group_idx")
-    wanted = result_type(name, values, dtype)
+    wanted, count = result_type(name, values, dtype), math.prod(shape)
     keywords: dict[str, Any] = {"axis": axis or 0, "nan": "skip" if skips else "propagate"}
     if name in SCANS:
-        if indices.min(initial=0) < 0:
-            raise ValueError("group_idx must not be negative")
+        if indices.size and not 0 <= indices.min() <= indices.max() < count:
+            raise ValueError("group_idx must not be negative, and must be below the size")
         return find_groups(indices).scan(values, SCANS[name], wraps=True, **keywords).astype(
             wanted, copy=False)
 
     if name in TRUTHS and fill_value not in (0, 1):
         raise ValueError(f"the fill_value of {name} must be true or false")
+    if dtype is None and wanted.kind in "biu" and not holds(wanted, fill_value):
+        wanted = np.result_type(wanted, np.asarray(fill_value))
     fill = wanted.type(fill_value)
     if name == "sumofsquares":
         values = np.square(values, dtype=np.result_type(values, wanted))
@@ -109,13 +129,16 @@ def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", si
         values = values != values
 
     def reduce(op: str, ddof: int = 0) -> Array:
-        return scatter_reduce(indices, values, op, size=math.prod(shape), wraps=True, ddof=ddof,
-                              **keywords)
+        verb: Any = scatter_reduce if op != "median" else median_by_index
+        results = verb(indices, values, op, size=count, wraps=True, ddof=ddof, **keywords)
+        return results if mask is None else results.data
 
+    ddof = ddof if name in ("var", "std") else 0
     try:
-        result = reduce(REDUCTIONS[name], ddof if name in ("var", "std") else 0)
+        result = reduce(REDUCTIONS[name], ddof)
     except InvalidArgument as error:
-        raise ValueError(str(error).replace("keys", "group_idx")) from None
+        message = str(error).removeprefix("scatter_reduce: ").replace("out has", "there are")
+        raise ValueError(message.replace("keys holds", "group_idx holds")) from None
     if name.startswith("arg"):
         is_empty = result < 0
         if not skips and result.size and values.size:  # a group with a NaN has no answer
@@ -127,7 +150,7 @@ def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", si
             np.isnan(result).any()):
         is_empty = None  # since a group with no values would have got NaN
     else:
-        is_empty = reduce("count") == 0
+        is_empty = reduce("count") <= max(ddof, 0)
 
     if is_empty is not None:
         result[is_empty] = 0

@@ -1,4 +1,5 @@
 """Arrays of numpy, CuPy and torch, in the forms that the engine borrows."""
+import operator
 import sys
 from typing import Any, TypeAlias
 
@@ -112,6 +113,9 @@ def unmask(given: Any) -> tuple[Array, Array | None]:
     dtype = getattr(given, "dtype", None)
     if hasattr(dtype, "na_value") and (plain := getattr(dtype, "numpy_dtype", None)):  # pandas
         return given.to_numpy(plain, na_value=plain.type()), np.asarray(given.isna())
+    if hasattr(given, "columns") and any(hasattr(one, "na_value") for one in given.dtypes):
+        columns = [unmask(column) for _, column in given.items()]
+        return unmask(MA.stack([MA.array(items, mask=mask) for items, mask in columns], 1))
     if not hasattr(given, "__array__") and hasattr(given, "__dlpack__"):
         return np.from_dlpack(given), None
     return np.asarray(given), None
@@ -147,8 +151,15 @@ def numbers(name: str, given: Any) -> tuple[Library, Array, Array | None]:
     return library, array, mask
 
 
+def as_integer(name: str, given: Any) -> int:
+    if not hasattr(given, "__index__"):
+        raise TypeError(f"{name} must be one integer, but is {given!r}")
+    return operator.index(given)
+
+
 def checked_axis(axis: int, array: Array) -> int:
     rank: int = array.ndim
+    axis = axis if type(axis) is int else as_integer("axis", axis)
     if not -rank <= axis < rank:
         raise ValueError(f"axis is {axis}, but values has {rank} axes")
     return axis % rank

@@ -9,8 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from . import _engine
-from ._ranks import Comm, together
+from ._ranks import Comm, require_same, together
 
 FileName: TypeAlias = str | os.PathLike[str]
 
@@ -21,7 +23,9 @@ OF_A_KEY = ("bins", "edges")
 def flags_of(keyword: str, given: Any) -> Iterator[str]:
     """True is a flag alone, a list repeats it, and a dict gives it NAME=VALUE for each item."""
     flag = "--" + keyword.rstrip("_").replace("_", "-")
-    if given is None or isinstance(given, bool):
+    if isinstance(given, bytes) or keyword == "drop_key" and isinstance(given, (bool, np.bool_)):
+        yield f"{flag}={os.fsdecode(given) if isinstance(given, bytes) else int(given)}"
+    elif given is None or isinstance(given, bool):
         yield from [flag] if given else []
     elif isinstance(given, Mapping):
         for name, value in given.items():
@@ -29,6 +33,8 @@ def flags_of(keyword: str, given: Any) -> Iterator[str]:
     elif isinstance(given, (str, os.PathLike, numbers.Number)):
         yield f"{flag}={given}"
     elif keyword == "bins":
+        if not isinstance(given, tuple):
+            raise TypeError("bins must be a tuple (low, high, count); for a list, give edges")
         yield f"{flag}={':'.join(map(str, given))}"
     elif keyword in JOINED_BY_COMMAS:
         yield f"{flag}={','.join(map(str, given))}"
@@ -44,14 +50,19 @@ def words_of(verb: str, files: FileName | Sequence[FileName],
     words = [verb]
     if isinstance(by := keywords.get("by"), (list, tuple)):
         del keywords["by"]
-        cuts = {name: keywords.pop(name, None) or [None] * len(by) for name in OF_A_KEY}
-        if any(isinstance(cut, str) or len(cut) != len(by) for cut in cuts.values()):
+        cuts = {name: [None] * len(by) if (cut := keywords.pop(name, None)) is None else cut
+                for name in OF_A_KEY}
+        if any(isinstance(cut, (str, Mapping)) or len(cut) != len(by) for cut in cuts.values()):
             raise ValueError("beside a list of keys, bins and edges need an item for each, or None")
         for index, key in enumerate(by):
             words += flags_of("by", key)
             words += (word for name, cut in cuts.items() for word in flags_of(name, cut[index]))
     for keyword in sorted(keywords, key=lambda keyword: keyword in OF_A_KEY):
         words += flags_of(keyword, keywords[keyword])
+    if isinstance(files, Mapping):
+        raise TypeError("files must be names, and not an open file or a dataset")
+    if keywords["output"] is None:
+        raise TypeError("output must be the name of a file")
     names = [files] if isinstance(files, (str, os.PathLike)) else files
     return [*words, "--", *(os.fspath(name) for name in names)]
 
@@ -80,12 +91,32 @@ def run(verb: str, files: FileName | Sequence[FileName], comm: Comm, progress: b
         progress = sys.stderr.isatty() or "ipykernel" in sys.modules
     line = Progress(progress and (comm is None or comm.rank == 0))
     words = together(comm, words_of, verb, files, keywords)
+    require_same(comm, "keywords", [word for word in words[:words.index("--")]
+                                    if not word.startswith("--spill-dir")])
     try:
         messages = _engine.run_job(words, None if comm is None else comm.py2f(), line)
     finally:
         line.clear()
     for message in messages:
         warnings.warn(message, stacklevel=3)
+
+
+def load_dataset(xarray: Any, path: Path) -> Any:
+    """xarray makes floats of integers that have a fill value, so that a result of no values can be
+    NaN. Those that have no such result, or that a float would round, stay integers."""
+    raw = xarray.load_dataset(path, decode_cf=False)
+    for variable in raw.variables.values():
+        if variable.dtype.kind in "iu" and "_FillValue" in variable.attrs:
+            kept = variable.values[variable.values != variable.attrs["_FillValue"]]
+            if kept.size == variable.size:
+                del variable.attrs["_FillValue"]
+            elif np.abs(kept.astype(float)).max(initial=0) >= 2**53 and "since" not in str(
+                    variable.attrs.get("units")):
+                variable.attrs["no_value"] = variable.attrs.pop("_FillValue")
+    try:
+        return xarray.decode_cf(raw).load()
+    except ValueError:  # for units of time that it cannot read, such as months
+        return xarray.decode_cf(raw, decode_times=False).load()
 
 
 def reduce_files(files: FileName | Sequence[FileName], *, output: FileName | None = None,
@@ -114,7 +145,7 @@ def reduce_files(files: FileName | Sequence[FileName], *, output: FileName | Non
         run("reduce", files, comm, progress, {"spill_dir": folder, **keywords, "output": path,
                                               "format": "netcdf", "one_writer": True})
         is_first = comm is None or comm.rank == 0
-        dataset = together(comm, lambda: xarray.load_dataset(path) if is_first else None)
+        dataset: Any = together(comm, lambda: load_dataset(xarray, path) if is_first else None)
     return dataset if comm is None else comm.bcast(dataset)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._arrays import INT64, MA, NUMPY, Array, Library, library_of, numbers, unmask
-from ._ranks import Comm, together
+from ._ranks import Comm, require_same, together
 
 SIGN = -2**63
 MISSING = -0x7FF9A5C3E1D2B498  # that of a quiet NaN, and unlikely to be an integer key
@@ -36,8 +36,14 @@ def as_they_are(codes: Array) -> Array:
     return codes
 
 
+def dropped_number(key: Any) -> Any:
+    if isinstance(key, (str, bytes)):
+        raise TypeError(f"drop holds {key!r}, but the keys are numbers")
+    return key
+
+
 def code_of_integer(key: Any, offset: int = 0) -> int | None:
-    code = int(key) + offset
+    code = int(dropped_number(key)) + offset
     return code if key == int(key) and SIGN <= code < -SIGN else None
 
 
@@ -46,8 +52,8 @@ def of_numbers(given: Any) -> Column:
     dtype = library.dtype(keys)
     if dtype == INT64 and mask is None:
         return Column(library, keys, as_they_are, code_of_integer, False, True)
-    if dtype.kind == "c":
-        raise TypeError("keys cannot be complex")
+    if dtype.kind == "c" or dtype.itemsize > 8:
+        raise TypeError("keys cannot be complex, or have more than 64 bits")
     if dtype.kind == "f":
         # Adding 0 makes -0 the same as 0.
         codes = ordered(library.reinterpret(library.convert(keys, "float64") + 0.0, "int64"))
@@ -55,7 +61,8 @@ def of_numbers(given: Any) -> Column:
                                      MISSING, codes)
         return Column(library, codes, lambda codes: library.convert(
             library.reinterpret(ordered(codes), "float64"), dtype.name),
-            lambda key: int(ordered((np.float64(dtype.type(key)) + 0.0).view(np.int64))), True)
+            lambda key: int(ordered((np.float64(dtype.type(dropped_number(key))) + 0.0).view(
+                np.int64))), True)
 
     flips = dtype.kind == "u" and dtype.itemsize == 8
     codes = library.reinterpret(keys, "int64") ^ SIGN if flips else library.convert(keys, "int64")
@@ -74,7 +81,7 @@ def of_times(times: Array, mask: Array | None) -> Column:
     is_missing = np.isnat(times) if mask is None else mask | np.isnat(times)
 
     def encode(key: Any) -> int | None:
-        time = np.array(key, dtype.kind + "8")
+        time = np.array(key.to_numpy() if hasattr(key, "to_numpy") else key, dtype.kind + "8")
         return int(time.astype(dtype).view(np.int64)) if time.astype(dtype) == time else None
 
     return Column(NUMPY, with_missing(NUMPY, times.astype(dtype).view(np.int64), is_missing),
@@ -83,9 +90,13 @@ def of_times(times: Array, mask: Array | None) -> Column:
 
 def of_names(codes: Array, names: list[Any], decode: Callable[[Array], Array]) -> Column:
     """`codes` are places in `names`, or -1. So are those that `decode` is given."""
+    def encode(key: Any) -> int | None:
+        forms = [key, key.encode()] if isinstance(key, str) else [key]
+        forms += [key.decode(errors="replace")] if isinstance(key, bytes) else []
+        return next((names.index(form) for form in forms if form in names), None)
+
     return Column(NUMPY, np.where(codes < 0, np.int64(MISSING), codes.astype(np.int64)),
-                  lambda codes: decode(np.maximum(codes, -1)),
-                  lambda key: names.index(key) if key in names else None, True)
+                  lambda codes: decode(np.maximum(codes, -1)), encode, True)
 
 
 def of_categorical(given: Any, comm: Comm) -> Column:
@@ -93,8 +104,7 @@ def of_categorical(given: Any, comm: Comm) -> Column:
     pandas = sys.modules["pandas"]
     keys = pandas.Categorical(given)
     names = list(keys.categories)
-    if comm is not None and any(other != names for other in comm.allgather(names)):
-        raise ValueError("the ranks' keys have different categories")
+    require_same(comm, "categories", names)
     return of_names(keys.codes, names,
                     lambda codes: pandas.Categorical.from_codes(codes, dtype=keys.dtype))
 
@@ -127,16 +137,38 @@ def of_texts(texts: Array, mask: Array | None, comm: Comm) -> Column:
     return of_names(codes, names.tolist(), decode)
 
 
-def column_of(given: Any, comm: Comm) -> Column:
-    if type(given) is np.ndarray and given.dtype.kind in "iu" or library_of(given) is not NUMPY:
-        return together(comm, of_numbers, given)
+def as_array(given: Any) -> Any:
+    """Keys that are not yet an array. numpy would make a string of a NaN among strings."""
+    if getattr(getattr(given, "dtype", None), "tz", None) is not None:
+        raise TypeError("keys with a time zone must first lose it, by tz_localize(None)")
+    if not isinstance(given, (list, tuple)):
+        return given
+    keys = np.array(given)
+    return np.array(given, object) if keys.dtype.kind in "SU" and not all(
+        isinstance(key, (str, bytes, list)) for key in given) else keys
+
+
+def kind_of(given: Any) -> str:
+    """In words. Keys of one kind get codes that mean the same."""
+    if library_of(given) is not NUMPY:
+        return str(library_of(given).dtype(given))
     if str(getattr(given, "dtype", "")) == "category":
-        return of_categorical(given, comm)
+        return "categorical"
     keys, mask = unmask(given)
-    if keys.dtype.kind in "SUOT":
-        return of_texts(keys, mask, comm)
-    if keys.dtype.kind in "mM":
-        if comm is not None and len(set(comm.allgather(keys.dtype))) > 1:
-            raise ValueError("the ranks' keys have different units of time")
-        return together(comm, of_times, keys, mask)
+    return "string" if keys.dtype.kind in "SUOT" else "masked " * (mask is not None) + str(
+        keys.dtype.newbyteorder("="))
+
+
+def column_of(given: Any, comm: Comm) -> Column:
+    if comm is None and type(given) is np.ndarray and given.dtype.kind in "iu":
+        return of_numbers(given)
+    given = together(comm, as_array, given)
+    kind = together(comm, kind_of, given)
+    require_same(comm, "types of keys", kind)
+    if kind == "categorical":
+        return of_categorical(given, comm)
+    if kind == "string":
+        return of_texts(*unmask(given), comm)
+    if "time" in kind:
+        return together(comm, of_times, *unmask(given))
     return together(comm, of_numbers, given)

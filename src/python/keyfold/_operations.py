@@ -1,4 +1,5 @@
 """Takes operators, their keywords and their arrays to one of the engine's verbs."""
+import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
@@ -6,8 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _engine
-from ._arrays import MA, NUMPY, Array, Library, checked_axis, is_borrowable, library_of, numbers
-from ._ranks import Comm, together
+from ._arrays import (MA, NUMPY, Array, Library, as_integer, checked_axis, is_borrowable,
+                      library_of, numbers)
+from ._ranks import Comm, require_same, together
 
 Ops: TypeAlias = str | Sequence[str]
 Verb: TypeAlias = Callable[[_engine.Operation, Any], Array]
@@ -26,8 +28,10 @@ class Operator(NamedTuple):
 def operators(names: tuple[str, ...], nan: str | float, ddof: int, periodic: float | None,
               reproducible: bool, accumulate: bool, exclusive: bool,
               wraps: bool) -> tuple[Operator, ...]:
-    made = [_engine.Operation(name, str(nan), ddof, periodic, reproducible, accumulate, exclusive,
-                              wraps) for name in names]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError('op must be a name, such as "sum", or a list of names')
+    made = [_engine.Operation(name, str(nan), as_integer("ddof", ddof), periodic, reproducible,
+                              accumulate, exclusive, wraps) for name in names]
     if ddof and not any(operation.takes_ddof for operation in made):
         raise ValueError("ddof is for var, std and cov")
     if periodic is not None and not any(operation.is_statistic for operation in made):
@@ -36,8 +40,18 @@ def operators(names: tuple[str, ...], nan: str | float, ddof: int, periodic: flo
                           one.needs_all_values) for one in made)
 
 
+def plain_operator(name: str, nan: str = "propagate") -> Operator:
+    return operators((name,), nan, 0, None, False, False, False, False)[0]
+
+
 def either(mask: Array | None, other: Array | None) -> Array | None:
     return other if mask is None else mask if other is None else mask | other
+
+
+def overlap(library: Library, a: Array, b: Array) -> bool:
+    if hasattr(a, "untyped_storage"):
+        return bool(a.data_ptr() == b.data_ptr())
+    return bool(library.module.may_share_memory(a, b))
 
 
 class Request:
@@ -47,9 +61,11 @@ class Request:
                  nan: str | float = "propagate", weights: Any = None, with_: Any = None,
                  ddof: int = 0, periodic: float | None = None, reproducible: bool = False,
                  out: Any = None, accumulate: bool = False, exclusive: bool = False,
-                 wraps: bool = False) -> None:
+                 wraps: bool = False, **unknown: Any) -> None:
+        if unknown:
+            raise TypeError(f"there is no keyword {min(unknown)!r}; see help(keyfold.group_by)")
         self.is_single = isinstance(op, str)
-        self.names = (op,) if isinstance(op, str) else tuple(op)
+        self.names: tuple[Any, ...] = (op,) if isinstance(op, str) or callable(op) else tuple(op)
         self.operators = operators(self.names, nan, ddof, periodic, reproducible, accumulate,
                                    exclusive, wraps)
         if (exclusive and not is_scan) or (accumulate and (is_scan or out is None)):
@@ -57,10 +73,9 @@ class Request:
         self.outs = [None] * len(self.names) if out is None else [out] if self.is_single else out
         if len(self.outs) != len(self.names):
             raise ValueError(f"out must have an array for each of the {len(self.names)} operators")
-        self.is_scan, self.nan, self.accumulate = is_scan, nan, accumulate
+        self.is_scan, self.nan, self.accumulate, self.wraps = is_scan, nan, accumulate, wraps
 
         self.library, self.values, self.mask = numbers("values", values)
-        self.is_masked = self.mask is not None
         self.axis = checked_axis(axis, self.values)
         self.weights = self.partners = self.partner_mask = None
         if weights is not None:
@@ -72,6 +87,20 @@ class Request:
             if not any(one.takes_pairs for one in self.operators):
                 raise ValueError("with_ is for cov and corr")
             self.partners, self.partner_mask = self.companion("with_", with_)
+        self.is_masked = self.mask is not None or self.partner_mask is not None
+        if weights is not None and not all(one.takes_weights for one in self.operators):
+            self.leave_out_as_weights_do()
+        if out is not None and len(self.outs) > 1 and any(
+                overlap(self.library, one, self.values) for one in self.outs):
+            raise ValueError("with several operators, no out may be the values")
+
+    def leave_out_as_weights_do(self) -> None:
+        """As in the command, all operators skip a row whose weight is skipped."""
+        if ignoring := [name for name, one in zip(self.names, self.operators)
+                        if not one.takes_weights and (one.needs_all_values or one.takes_pairs)]:
+            warnings.warn(f"{ignoring[0]} takes no weights, and is unweighted", stacklevel=2)
+        if self.nan == "skip":
+            self.mask = either(self.mask, self.weights != self.weights)
 
     def companion(self, name: str, given: Any) -> tuple[Array, Array | None]:
         """Shaped like the values. A vector runs along the axis."""
@@ -91,6 +120,9 @@ class Request:
         return spread(array), None if mask is None else spread(mask)
 
     def run(self, verb: Verb, comm: Comm) -> Any:
+        if comm is not None:  # since masked results take one more reduction, on all ranks
+            self.is_masked = any(comm.allgather(self.is_masked))
+            require_same(comm, "operators", (self.names, self.outs[0] is None))
         if self.is_single:
             return self.run_one(verb, comm, 0)
         return tuple(self.run_one(verb, comm, index) for index in range(len(self.names)))
@@ -109,8 +141,7 @@ class Request:
         if operator.selects_a_value and result is not out:
             result = narrowed(self.library, result, self.library.dtype(self.values))
         if out is not None:
-            if result is not out:
-                store(result, out)
+            together(comm, store, result, out, self.wraps)
             return out
         return self.masked(verb, result, mask) if self.is_masked else result
 
@@ -130,21 +161,23 @@ class Request:
         if kind == "c":
             raise ValueError(f"{name} takes real numbers")
         if self.nan != "skip" and (kept != kept).any():
-            raise ValueError(f'{name} of a masked array that also has NaN needs nan="skip"')
+            raise ValueError(f'{name} of NaN beside values that are left out needs nan="skip"')
         if kind in "iu" and len(kept) and max(-int(kept.min()), int(kept.max())) > 2**53:
-            raise ValueError(f"{name} of a masked array takes integers only up to 2**53")
-        skipping, = operators((name,), "skip", 0, None, False, False, False, False)
-        return skipping.operation, library.module.where(
+            raise ValueError(f"{name} leaves values out only if they are at most 2**53")
+        return plain_operator(name, "skip").operation, library.module.where(
             mask, np.nan, library.convert(values, "float64")), None
 
-    def masked(self, verb: Verb, result: Array, mask: Array) -> Array:
+    def masked(self, verb: Verb, result: Array, mask: Array | None) -> Array:
         """As in numpy.ma, a result of no values is masked, and so is a masked row of a scan."""
+        if mask is None:
+            mask = np.zeros(self.values.shape, bool)
         if self.is_scan:
             return MA.array(result, mask=mask.copy())
-        present, = operators(("any",), "propagate", 0, None, False, False, False, False)
-        is_empty = ~verb(present.operation, (~mask, None, None, None, self.axis, NUMPY.empty))
-        places = (...,) + (None,) * (result.ndim - is_empty.ndim)
-        return MA.array(result, mask=np.broadcast_to(is_empty[places], result.shape).copy())
+        counts = verb(plain_operator("nonzero").operation,
+                      (~mask, None, None, None, self.axis, NUMPY.empty))
+        has_places = result.ndim > counts.ndim
+        return MA.array(result, mask=np.arange(result.shape[-1]) >= counts[..., None]
+                        if has_places else counts == 0)
 
     def room_for(self, out: Array, shape: tuple[int, ...], dtype: str) -> Array:
         """`out` itself if the engine can write it, or else an array that goes there afterwards."""
@@ -164,6 +197,8 @@ class Request:
             return out
         room = library.empty(shape, dtype)
         if self.accumulate:
+            if not np.can_cast(held, dtype, "same_kind"):
+                raise TypeError(f"out holds {held}, so results of {dtype} cannot accumulate in it")
             room[...] = out
         return room
 
@@ -181,7 +216,9 @@ def narrowed(library: Library, result: Array, dtype: "np.dtype[Any]") -> Array:
     return library.convert(result, dtype.name)
 
 
-def store(result: Array, out: Array) -> None:
+def store(result: Array, out: Array, wraps: bool) -> None:
+    if result is out:
+        return
     out[...] = result
-    if library_of(out).dtype(out).kind in "iu" and (out != result).any():
+    if not wraps and library_of(out).dtype(out).kind in "iu" and (out != result).any():
         raise _engine.Overflow(f"integer overflow: a result does not fit in {out.dtype}")

@@ -2,12 +2,14 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from . import _engine
-from ._arrays import Array, Library, checked_axis, is_sparse, library_of, numbers
+from ._arrays import MA, Array, Library, as_integer, checked_axis, is_sparse, library_of, numbers
 from ._engine import Kind
 from ._keys import MISSING, Column, column_of
 from ._operations import Ops, Request
-from ._ranks import Comm, context_of, together
+from ._ranks import Comm, context_of, require_same, together
 from ._sparse import reduce_sparse
 
 RUNS, GROUPS, SEGMENTS = Kind.runs, Kind.groups, Kind.segments
@@ -21,7 +23,8 @@ class Plan:
 
     def __init__(self, kind: Kind, keys: Any, dense: int | None, drop: Iterable[Any],
                  comm: Comm) -> None:
-        self._kind, self._dense, self._drop, self._comm = kind, dense, tuple(drop), comm
+        self._kind, self._comm = kind, comm
+        self._dense, self._drop = together(comm, checked_options, dense, drop)
         self._dropped_codes: list[int] | None = None
         self.update(keys)
 
@@ -31,17 +34,20 @@ class Plan:
 
     def update(self, keys: Any) -> None:
         """Plans again from new keys, or for segments new offsets, in the same memory."""
-        self._keys = None
-        self._is_tuple = isinstance(keys, tuple) and self._kind is not SEGMENTS
+        is_tuple = isinstance(keys, tuple) and self._kind is not SEGMENTS
         if self._kind is SEGMENTS:
             self._library, codes = together(self._comm, as_int64, "offsets", keys)
             self._rows, dropped = -1, []
         else:
-            self._columns = ([column_of(one, self._comm) for one in keys] if self._is_tuple
-                             else [column_of(keys, self._comm)])
-            dropped = together(self._comm, self._check_columns)
-            self._library, self._rows = self._columns[0].library, len(self._columns[0].codes)
-            codes = self._columns[0].codes if len(self._columns) == 1 else self._joined_codes()
+            require_same(self._comm, "numbers of columns of keys", len(keys) if is_tuple else 1)
+            columns = ([column_of(one, self._comm) for one in keys] if is_tuple
+                       else [column_of(keys, self._comm)])
+            dropped = together(self._comm, self._check_columns, columns)
+            self._columns = columns
+            self._library, self._rows = columns[0].library, len(columns[0].codes)
+            codes = columns[0].codes if len(columns) == 1 else self._joined_codes()
+        self._is_tuple = is_tuple
+        self._keys: Any = None
         if dropped != self._dropped_codes:
             self._plan = _engine.Plan(context_of(self._comm), self._kind, self._dense, dropped)
             self._dropped_codes = dropped
@@ -81,6 +87,11 @@ class Plan:
         Rows in no group keep what `out` holds, or without one get `fill_value`. Segments need an
         `out` or the number of `rows`.
         """
+        require_same(self._comm, "kinds of values", isinstance(values, np.ma.MaskedArray))
+        if isinstance(values, np.ma.MaskedArray) and out is None:
+            return MA.array(
+                self.broadcast(values.data, axis=axis, rows=rows, fill_value=fill_value),
+                mask=self.broadcast(MA.getmaskarray(values), axis=axis, rows=rows))
         values, out, axis = together(self._comm, self._prepare_broadcast, values, out, axis, rows,
                                      fill_value)
         library = library_of(values)
@@ -101,7 +112,7 @@ class Plan:
                            fill_value: Any) -> tuple[Array, Array, int]:
         library, values, mask = numbers("values", given)
         if mask is not None:
-            raise TypeError("broadcast takes no mask; fill the masked values first")
+            raise TypeError("a broadcast of masked values takes no out; fill them first")
         axis = checked_axis(axis, values)
         if out is None:
             if rows is None and self._kind is SEGMENTS:
@@ -114,9 +125,8 @@ class Plan:
             raise TypeError("out must have the type of the values")
         return values, out, axis
 
-    def _check_columns(self) -> list[int]:
+    def _check_columns(self, columns: list[Column]) -> list[int]:
         """Gives the codes of the keys that are dropped."""
-        columns = self._columns
         if len(columns) == 1 and self._dense is None and not self._drop and (
                 columns[0].codes.ndim == 1 and not columns[0].may_be_missing):
             return []  # the usual case, in which a small call would notice the rest
@@ -160,6 +170,12 @@ class Plan:
         numbers[...] = MISSING
         plan.broadcast(library.arange(first, first + plan.size()), numbers, 0)
         return numbers, sum(sizes)
+
+
+def checked_options(dense: Any, drop: Any) -> tuple[int | None, tuple[Any, ...]]:
+    if isinstance(drop, (str, bytes)) or not hasattr(drop, "__iter__"):
+        raise TypeError(f"drop must be a list of keys, such as [{drop!r}]")
+    return None if dense is None else as_integer("dense", dense), tuple(drop)
 
 
 def as_int64(name: str, given: Any) -> tuple[Library, Array]:

@@ -45,3 +45,13 @@ def together(comm: Comm, step: Callable[..., T], *arguments: Any) -> T:
         if failure is not None:
             raise _engine.InvalidArgument(f"{failure} (rank {rank})")
     return result
+
+
+def require_same(comm: Comm, what: str, own: object) -> None:
+    if comm is None:
+        return
+    each = comm.allgather(own)
+    for rank, other in enumerate(each):
+        if other != each[0]:
+            raise _engine.InvalidArgument(f"the ranks have different {what}: {each[0]} on rank 0, "
+                                          f"and {other} on rank {rank}")

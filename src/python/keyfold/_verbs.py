@@ -1,18 +1,22 @@
 """The verbs that take no plan."""
-from collections.abc import Collection
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from ._arrays import NUMPY, Array, is_sparse, library_of, numbers
-from ._operations import Ops, Request, either, operators
+from ._arrays import NUMPY, Array, as_integer, is_sparse, library_of, numbers
+from ._engine import InvalidArgument
+from ._operations import Ops, Request, either, plain_operator
 from ._plans import find_groups, find_runs, as_int64, make_segments
 from ._ranks import Comm, context_of, together
 from ._sparse import reduce_sparse
 
+NO_KEYS = ()
+
 
 def group_by(keys: Any, values: Any, op: Ops = "sum", *, dense: int | None = None,
-             drop: Collection[Any] = (), comm: Comm = None, **keywords: Any) -> tuple[Any, Any]:
+             drop: Iterable[Any] = NO_KEYS, comm: Comm = None, **keywords: Any) -> tuple[Any, Any]:
     """The distinct keys in ascending order, and the result for the rows of each.
 
     `keys`, `dense` and `drop` are as for `find_groups`. `op` names an operator, such as "sum",
@@ -29,9 +33,12 @@ def group_by(keys: Any, values: Any, op: Ops = "sum", *, dense: int | None = Non
     accumulate    combine into what `out` holds
     wraps         an integer sum that does not fit wraps, and raises no Overflow
     """
-    if dense is not None and comm is None and not len(drop) and needs_no_plan(keys, values, op):
-        results = scatter_reduce(keys, values, op, size=dense, **keywords)
-        return library_of(keys).arange(0, dense), results
+    if dense is not None and comm is None and drop is NO_KEYS and (
+            "out" not in keywords and needs_no_plan(keys, values, op)):
+        with suppress(InvalidArgument):  # which the plan words better
+            results = scatter_reduce(keys, values, op, size=as_integer("dense", dense),
+                                     outside="error", **keywords)
+            return library_of(keys).arange(0, dense), results
     plan = find_groups(keys, dense=dense, drop=drop, comm=comm)
     return plan.keys, plan.reduce(values, op, **keywords)
 
@@ -41,8 +48,8 @@ def needs_no_plan(keys: Any, values: Any, op: Ops) -> bool:
     library = library_of(keys)
     if library is NUMPY and type(keys) is not np.ndarray or is_sparse(values):
         return False
-    return isinstance(op, str) and library.dtype(keys).kind == "i" and not operators(
-        (op,), "propagate", 0, None, False, False, False, False)[0].needs_all_values
+    return (isinstance(op, str) and library.dtype(keys).kind == "i"
+            and not plain_operator(op).needs_all_values)
 
 
 def reduce_by_key(keys: Any, values: Any, op: Ops = "sum", *, comm: Comm = None,
@@ -122,8 +129,10 @@ def prepare_scatter(keys: Any, values: Any, op: Ops, size: int | None, outside: 
         raise ValueError(f'outside is {outside!r}, but must be "error" or "drop"')
     if dtype.kind != "i" or dtype.itemsize < 4:
         indices = library.convert(indices, "int64")
-    if size is not None or request.outs[0] is not None:
-        return request, indices, request.outs[0].shape[request.axis] if size is None else size
+    if size is not None:
+        return request, indices, as_integer("size", size)
+    if request.outs[0] is not None:
+        return request, indices, request.outs[0].shape[request.axis]
     return request, indices, max(int(indices.max()) + 1, 0) if len(indices) else 0
 
 
