@@ -101,9 +101,11 @@ def run(verb: str, files: FileName | Sequence[FileName], comm: Comm, progress: b
         warnings.warn(message, stacklevel=3)
 
 
-def load_dataset(xarray: Any, path: Path) -> Any:
+def load_dataset(path: Path) -> Any:
     """xarray makes floats of integers that have a fill value, so that a result of no values can be
     NaN. Those that have no such result, or that a float would round, stay integers."""
+    import xarray
+
     raw = xarray.load_dataset(path, decode_cf=False)
     for variable in raw.variables.values():
         if variable.dtype.kind in "iu" and "_FillValue" in variable.attrs:
@@ -135,7 +137,7 @@ def reduce_files(files: FileName | Sequence[FileName], *, output: FileName | Non
     if output is not None:
         run("reduce", files, comm, progress, {**keywords, "output": output})
         return None
-    import xarray
+    import xarray  # noqa: F401  # now, and not after a long job
 
     if "format" in keywords:
         raise ValueError("format needs an output")
@@ -145,7 +147,7 @@ def reduce_files(files: FileName | Sequence[FileName], *, output: FileName | Non
         run("reduce", files, comm, progress, {"spill_dir": folder, **keywords, "output": path,
                                               "format": "netcdf", "one_writer": True})
         is_first = comm is None or comm.rank == 0
-        dataset: Any = together(comm, lambda: load_dataset(xarray, path) if is_first else None)
+        dataset = together(comm, load_dataset if is_first else lambda _: None, path)
     return dataset if comm is None else comm.bcast(dataset)
 
 
