@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import unittest
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -51,6 +52,7 @@ class Verbs(unittest.TestCase):
             np.testing.assert_array_equal(got, want, op)
 
     def test_against_the_oracle(self):
+        warnings.filterwarnings("ignore", ".*takes no weights")
         for number, random in seeds(self, 150):
             shape, axis = cases.some_shape(random)
             values = cases.some_values(random, shape, np.dtype(pick(random, *TYPES)))
@@ -256,7 +258,8 @@ class Numpy(unittest.TestCase):
         forks = ("for _ in range(5):\n"
                  "    if os.fork() == 0: os._exit(keyfold.release_memory() or 0)\n"
                  "    assert os.wait()[1] == 0")
-        for program in ("plan = keyfold.find_groups([1])", busy, busy + forks):
+        can_fork = "Serial" in kf.back_end()  # threads and GPUs do not outlast a fork
+        for program in ("plan = keyfold.find_groups([1])", busy, busy + forks * can_fork):
             done = subprocess.run([sys.executable, "-BWignore", "-c", "import keyfold\n" + program],
                                   capture_output=True, text=True, timeout=60)
             self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))

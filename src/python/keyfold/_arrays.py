@@ -91,13 +91,13 @@ def library_of(array: object) -> Library:
 def capsule_of(array: Array) -> object:
     """For the engine. The lender makes the default stream wait for its own, and Kokkos's stream
     waits for that one."""
+    torch = sys.modules.get("torch")
+    if torch and isinstance(array, torch.Tensor) and array.is_cuda and not (
+            torch.cuda.current_stream(array.get_device()).cuda_stream):
+        return torch.to_dlpack(array)  # it is on the default one, and slow to find that out
     device = array.__dlpack_device__()[0]
     if device not in (DL_CUDA, DL_CUDA_MANAGED, DL_ROCM):
         return array.__dlpack__()
-    library = library_of(array)
-    if isinstance(library, Torch) and not library.module.cuda.current_stream(
-            library.device).cuda_stream:
-        return array.__dlpack__(stream=-1)  # it is on the default one, and slow to find that out
     return array.__dlpack__(stream=0 if device == DL_ROCM else 1)
 
 

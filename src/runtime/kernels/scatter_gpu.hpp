@@ -2,7 +2,7 @@
 
 // A GPU folds rows by their dense keys with the kernels of `scatter_reduce` that need no sort.
 
-#include "runtime/kernels/readers.hpp"
+#include "runtime/kernels/results.hpp"
 #include "runtime/scatter_keys.hpp"
 
 #include <keyfold/detail/scatter/dispatch.hpp>
@@ -21,24 +21,28 @@ struct MaySkipNan : Op {
   }
 };
 
-struct AnyKeys : AnyLines<std::int64_t> {
+// A thread has so few rows that it would feel the size of an AnyLines. The lines of an output also
+// load two widths of a type, and are far smaller.
+
+struct AnyKeys : ResultLines<std::int64_t> {
   std::int64_t base;
 };
 
-/// Returns false if the operator needs its rows in order, and its table does not fit in scratch.
+/// The numbers have the operator's type, or that of half its size. Returns false if the operator
+/// needs its rows in order, and its table does not fit in scratch.
 template <class Op>
-bool scatter_on_gpu(const Op& op, const AnyLines<typename Op::Value>& values, const Array& numbers,
-                    bool skips_nan, const ScatterWork& work, const detail::StateTable& results) {
+bool scatter_on_gpu(const Op& op, const Array& numbers, bool skips_nan, const ScatterWork& work,
+                    const detail::StateTable& results) {
   using States = detail::Sink<detail::Lines<typename Op::State>>;
   const detail::Shape shape = shape_of(numbers);
-  const detail::Pass<MaySkipNan<Op>, AnyLines<typename Op::Value>, States> pass{
+  const detail::Pass<MaySkipNan<Op>, ResultLines<typename Op::Value>, States> pass{
       {op, skips_nan},
-      values,
+      {numbers, numbers, false},
       States{results.as_lines<typename Op::State>(shape)},
       shape,
       axes_of(numbers).lines_are_adjacent(numbers.layout()),
       {}};
-  const detail::DenseKeys<AnyKeys> keys{{{{work.keys.keys}, {}, nullptr, 0}, work.keys.base},
+  const detail::DenseKeys<AnyKeys> keys{{{work.keys.keys, work.keys.keys, false}, work.keys.base},
                                         static_cast<std::uint64_t>(work.range),
                                         work.strays};
   return detail::scatter_unsorted(Exec(), pass, keys, work.workspace);

@@ -288,8 +288,8 @@ public:
       const AnyLines<Number> numbers(values, reading, nullptr, 0);
       const auto op = this->on(values).template taking<Number>();
       if constexpr (detail::tuning<Exec>.team_tiles) {
-        return scatter_on_gpu(to_scatter(op, finish_), numbers, values.numbers, skips_nan, work,
-                              states);
+        return numbers.form != AnyLines<Number>::Form::other &&
+               scatter_on_gpu(to_scatter(op, finish_), values.numbers, skips_nan, work, states);
       } else {
         if (!suits_line_by_line(values.numbers))
           return false;
