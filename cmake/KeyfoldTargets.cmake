@@ -28,6 +28,9 @@ function(keyfold_own_target target)
       target_link_options(${target} PRIVATE $<$<LINK_LANGUAGE:${language}>:-fp-model=precise>)
     endif()
   endforeach()
+  # Some sources refine that with -ffp-contract.
+  target_compile_options(${target} PRIVATE
+                         $<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-Wno-overriding-option>)
 endfunction()
 
 # A target that is built for any machine chooses its vector instructions at run time.

@@ -37,7 +37,9 @@ KOKKOS_FORCEINLINE_FUNCTION auto score(const T& value) {
 /// make branches that a warp's lanes take in turns.
 template <class Order, class T>
 KOKKOS_FORCEINLINE_FUNCTION bool later_wins(T earlier, T later) {
-  return Order::beats(later, earlier) | (is_nan(later) & !is_nan(earlier));
+  const bool beats = Order::beats(later, earlier);
+  const bool is_number = !is_nan(earlier);
+  return beats | (is_nan(later) & is_number);
 }
 
 template <class Order, class Value>

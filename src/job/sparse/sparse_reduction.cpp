@@ -53,7 +53,7 @@ public:
   Census census() const override { return {values_.layout.rows()}; }
 
   void run() override {
-    label_rows();
+    find_labels();
     const std::int64_t groups = groups_.value_or(1);
     const std::int64_t lines = line_axis_ != no_axis ? matrix_.shape()[line_axis_] : 1;
     if (groups == 0)
@@ -95,7 +95,7 @@ public:
   }
 
 private:
-  void label_rows() {
+  void find_labels() {
     const std::int64_t rows = values_.layout.rows();
     std::vector<std::int64_t> counts{rows};
     if (grouping_ != nullptr || !context_.filter.is_empty()) {

@@ -65,7 +65,8 @@ private:
   /// Whether it is a zero, for a sum that has a scale.
   template <class Value>
   KEYFOLD_HOST_INLINE static bool changes_nothing(const Value& row, double scale) {
-    return (value_of(row) == 0) & (product_of(row) < scale);
+    const bool is_zero = value_of(row) == 0;
+    return is_zero & (product_of(row) < scale);
   }
 
   /// Returns whether no other needs to be added.
