@@ -13,7 +13,7 @@ struct Paired {
 };
 
 template <class X, class Y>
-Paired(X, Y) -> Paired<X, Y>;
+KEYFOLD_DEDUCTION_GUIDE Paired(X, Y)->Paired<X, Y>;
 
 namespace detail {
 

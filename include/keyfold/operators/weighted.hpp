@@ -21,7 +21,7 @@ struct Weighted {
   double weight;
 };
 template <class T>
-Weighted(T, double) -> Weighted<T>;
+KEYFOLD_DEDUCTION_GUIDE Weighted(T, double)->Weighted<T>;
 
 namespace detail {
 

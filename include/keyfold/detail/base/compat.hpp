@@ -39,6 +39,13 @@
 #define KEYFOLD_INDEPENDENT_TURNS _Pragma("GCC ivdep") _Pragma("GCC unroll 2")
 #endif
 
+/// For a deduction guide that device code may use, which Clang otherwise takes to be the host's.
+#ifdef KOKKOS_DEDUCTION_GUIDE
+#define KEYFOLD_DEDUCTION_GUIDE KOKKOS_DEDUCTION_GUIDE
+#else
+#define KEYFOLD_DEDUCTION_GUIDE
+#endif
+
 #if KOKKOS_VERSION < 30700
 #define KEYFOLD_JOIN_VOLATILE volatile
 #else
