@@ -27,7 +27,6 @@ AdjacentGroups::AdjacentGroups(const Context& context, std::unique_ptr<Cutter> c
                                std::span<const Operand> values, Stream::Room& room)
     : context_(context),
       cutter_(std::move(cutter)),
-      room_(room),
       narrow_window_rows_(context.window_size.best_rows()) {
   std::vector<const Operand*> operands;
   if (context.problem.row_counter)

@@ -36,7 +36,6 @@ private:
 
   const Context& context_;
   std::unique_ptr<Cutter> cutter_;
-  Stream::Room& room_;
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<Tiling> tilings_;
   std::int64_t narrow_window_rows_;
