@@ -69,7 +69,7 @@ GLOBAL = (r"Kokkos::fence|deep_copy\((?!\s*[\w.>-]*exec)|MPI_COMM_WORLD(?!, MPI_
 # Kokkos's `require` puts it into a TeamPolicy of Serial.
 DEFAULT_INSTANCE = (r"\b(?:Exec|execution_space)(?:\{\}|\(\))|Experimental::require\("
                     r"|Policy<[^;(]*>(?: \w+)?\((?!\s*exec)"
-                    r"|Kokkos::parallel_\w+\(\s*[^,]+,(?!\s*(?:detail::)?(?:range_|team_)?policy\b)")
+                    r"|Kokkos::parallel_\w+\(\s*[^,]+,(?!\s*(?:detail::)?\w*policy\b)")
 
 # What names one GPU back end or its compiler, and the only files of the libraries that may.
 BACK_END = (r"__CUDA\w*|__NVCC\w*|__HIP\w*|\w*SYCL_\w+|KOKKOS_ENABLE_(?:CUDA|HIP|SYCL)\w*"

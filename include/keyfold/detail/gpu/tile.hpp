@@ -211,7 +211,13 @@ private:
   KOKKOS_FORCEINLINE_FUNCTION StretchFlags load_packs_through_registers(int tile,
                                                                         int unused) const {
     Moved held[stretch / Size::moved] = {};
-    for_each_pack(tile, unused, [&](int i, Cells* /*to*/, const Moved* from) { held[i] = *from; });
+    for_each_pack(tile, unused, [&](int i, Cells* /*to*/, const Moved* from) {
+      // Clang keeps an array in memory if it is only ever copied as bytes.
+      const Moved loaded = *from;
+      KEYFOLD_UNROLL(Size::moved)
+      for (int item = 0; item < Size::moved; ++item)
+        held[i].items[item] = loaded.items[item];
+    });
     const StretchFlags flags = own_flags(tile);
     for_each_pack(tile, unused, [&](int i, Cells* to, const Moved* /*from*/) {
       TileWarp::begin_copy(to, held + i);

@@ -73,7 +73,7 @@ KOKKOS_FORCEINLINE_FUNCTION int answer_short_part(const Answers& answers, const 
   if (count == 1)
     sorted[0] = codes[0];
   else if (Most == 8 || count <= 8)
-    sort_few<8>(codes, count, sorted);
+    sort_few<8>(codes, count, sorted); // NOLINT(bugprone-branch-clone): only where Most is 8
   else if (Most == 16 || count <= 16)
     sort_few<lesser(Most, 16)>(codes, count, sorted);
   else
