@@ -145,6 +145,32 @@ TEST(ComputedValues, FuseWithoutATemporary) {
   }
 }
 
+/// Larger than the arguments that a kernel may have on some GPUs.
+struct Tabulated {
+  static constexpr int size = 600;
+  Kokkos::View<const int*> places;
+  int table[size];
+  KOKKOS_FUNCTION int operator()(Index row) const { return table[places(row)]; }
+};
+
+TEST(ComputedValues, MayCarryALargeTable) {
+  Random random(1);
+  const Index rows = 5000;
+  std::vector<int> places(rows);
+  std::ranges::generate(places, [&] { return random.between(0, Tabulated::size - 1); });
+  Tabulated tabulated{to_view(places), {}};
+  std::ranges::copy(draw_values<SumCase<int>>(random, Tabulated::size), tabulated.table);
+  std::vector<int> items(rows);
+  std::ranges::transform(places, items.begin(), [&](int place) { return tabulated.table[place]; });
+
+  with_random_plan(random, rows, [&](const auto& plan, const Groups& groups) {
+    const Guarded<int, 1> sums(random, {plan.size()});
+    kf::reduce(Exec{}, plan, kf::Computed{tabulated, rows}, sums.view(), kf::Sum{});
+    EXPECT_TRUE(same(sums.items(), oracle::reduce(bound_op<SumCase<int>>(), items, {{rows}},
+                                                  oracle::shared(groups), plan.size())));
+  });
+}
+
 TEST(Fused, ScanAndReduceRaggedLinesUnderOnePolicy) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
   const auto values = to_view<double>({2, nan, 5, 5, 9});

@@ -91,7 +91,7 @@ public:
   /// the first `unused` rows.
   KOKKOS_FORCEINLINE_FUNCTION StretchFlags load(int tile, int unused = 0) const {
     KEYFOLD_ASSERT(tile % tile_rows() == 0 && 0 <= unused && unused < tile_rows());
-    if constexpr (lies_in_memory<Values> && !packs_go_in_background) {
+    if constexpr (lies_in_memory<Values> && holds_packs) {
       if (is_packed(tile))
         return load_packs_through_registers(tile, unused);
     }
@@ -175,7 +175,10 @@ public:
 private:
   using TileWarp = typename Size::TileWarp;
   using Moved = Pack<Value, Size::moved>;
-  static constexpr bool packs_go_in_background = TileWarp::template copies_in_background<Moved>;
+  /// Where copies need registers, a thread holds all its packs at once. With large states, a wide
+  /// tile has too few registers left for that.
+  static constexpr bool holds_packs =
+      !TileWarp::template copies_in_background<Moved> && !(wide && Size::is_large_state);
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t first_line() const {
     return span.bundle * thread.columns();
@@ -193,7 +196,7 @@ private:
 
   /// Returns false for a tile that is better off going through registers.
   KOKKOS_FORCEINLINE_FUNCTION bool begin_copies(int tile, [[maybe_unused]] int unused) const {
-    if (packs_go_in_background && is_packed(tile)) {
+    if (!holds_packs && is_packed(tile)) {
       for_each_pack(tile, unused, [](int /*i*/, Cells* to, const Moved* from) {
         TileWarp::begin_copy(to, from);
       });
@@ -265,7 +268,7 @@ private:
   template <class Copy>
   KOKKOS_FORCEINLINE_FUNCTION void copy_adjoining(int tile, Copy copy) const {
     const Value* const from = values_.data + (std::int64_t{tile} * width_ - own_column());
-    KEYFOLD_UNROLL(packs_go_in_background ? 4 : stretch)
+    KEYFOLD_UNROLL(holds_packs ? stretch : 4)
     for (int i = 0; i < stretch / Size::moved; ++i) {
       const unsigned place = (i * thread.threads() + thread.rank()) * Size::moved;
       const unsigned tier = thread.tier_of(place / stretch);
