@@ -38,6 +38,7 @@ if(NOT TARGET Kokkos::kokkos)
 endif()
 keyfold_mend_kokkos()
 include(cmake/KeyfoldBackend.cmake)
+include(cmake/KeyfoldFindPython.cmake)
 include(cmake/KeyfoldTargets.cmake)
 
 add_library(keyfold INTERFACE)

@@ -1,16 +1,6 @@
 # Sets keyfold_has_python if there is all that the Python package is built with.
 
-# The first Python on the PATH need not be the one that has the system's numpy.
-function(keyfold_python_has_numpy result python)
-  execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-  if(NOT status EQUAL 0)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
-  find_program(Python_EXECUTABLE python3 VALIDATOR keyfold_python_has_numpy)
-endif()
-
+keyfold_find_python(Python_EXECUTABLE numpy)
 find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
 find_path(KEYFOLD_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 mark_as_advanced(KEYFOLD_DLPACK_INCLUDE_DIR)

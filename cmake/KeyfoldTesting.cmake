@@ -21,17 +21,7 @@ if("HYDRA_LAUNCHER=fork" IN_LIST KEYFOLD_TEST_ENVIRONMENT AND CMAKE_SYSTEM_NAME 
   list(APPEND MPIEXEC_PREFLAGS -genv LD_PRELOAD $<TARGET_FILE:yield_when_idle>)
 endif()
 
-# Debian's h5py belongs to its own Python, which need not be the first on the PATH.
-function(keyfold_python_has_h5py result python)
-  execute_process(COMMAND ${python} -c "import h5py" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-  if(NOT status EQUAL 0)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
-  set(validator VALIDATOR keyfold_python_has_h5py)
-endif()
-find_program(KEYFOLD_TEST_PYTHON python3 ${validator} DOC "A Python 3.10 or later with h5py")
+keyfold_find_python(KEYFOLD_TEST_PYTHON h5py)
 if(NOT KEYFOLD_TEST_PYTHON)
   message(WARNING "No python3 with h5py was found, so the tests in Python will fail to start")
 endif()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <keyfold/detail/groups/key_packer.hpp>
+#include <keyfold/detail/keys/key_packer.hpp>
 #include <keyfold/detail/streaming/batch_shape.hpp>
 #include <keyfold/detail/streaming/group_store.hpp>
 #include <keyfold/detail/streaming/table_passes.hpp>

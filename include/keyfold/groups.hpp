@@ -3,7 +3,7 @@
 #include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/groups/broadcast.hpp>
 #include <keyfold/detail/groups/find_keys.hpp>
-#include <keyfold/detail/groups/scan.hpp>
+#include <keyfold/detail/tables/scan.hpp>
 
 #include <memory>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "c/place.hpp"
-#include "runtime/plans/mirror.hpp"
+#include "runtime/plans/arrays/mirror.hpp"
 
 #include <keyfold/keyfold.h>
 

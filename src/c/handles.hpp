@@ -3,8 +3,8 @@
 // What the opaque handles hold.
 
 #include "c/place.hpp"
+#include "runtime/plans/arrays/mirror.hpp"
 #include "runtime/plans/lines.hpp"
-#include "runtime/plans/mirror.hpp"
 #include "runtime/plans/plan.hpp"
 #include "runtime/plans/scatter.hpp"
 #include "runtime/plans/sparse.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/plans/ranks.hpp"
+#include "runtime/plans/ranks/ranks.hpp"
 
 #include <keyfold/error.hpp>
 

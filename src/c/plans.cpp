@@ -4,7 +4,7 @@
 #include "c/option_list.hpp"
 #include "c/refusal.hpp"
 #include "c/status.hpp"
-#include "runtime/plans/convert.hpp"
+#include "runtime/plans/arrays/convert.hpp"
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #include "c/prepared_call.hpp"
 
-#include "runtime/plans/convert.hpp"
+#include "runtime/plans/arrays/convert.hpp"
 
 namespace keyfold::c {
 namespace {

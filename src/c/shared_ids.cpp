@@ -1,12 +1,12 @@
 // Plans of shared ids, and the gather-scatter on them.
 
-#include "runtime/plans/shared_ids.hpp"
+#include "runtime/plans/ranks/shared_ids.hpp"
 
 #include "c/handles.hpp"
 #include "c/operation.hpp"
 #include "c/option_list.hpp"
 #include "c/status.hpp"
-#include "runtime/plans/convert.hpp"
+#include "runtime/plans/arrays/convert.hpp"
 
 struct keyfold_shared_ids : keyfold::c::CallResources {
   std::optional<keyfold::runtime::SharedIds> erased;

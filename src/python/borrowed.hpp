@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/plans/mirror.hpp"
+#include "runtime/plans/arrays/mirror.hpp"
 
 #include <pybind11/pybind11.h>
 

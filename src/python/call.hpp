@@ -2,7 +2,7 @@
 
 #include "job/base/operator.hpp"
 #include "python/borrowed.hpp"
-#include "runtime/plans/arguments.hpp"
+#include "runtime/plans/arrays/arguments.hpp"
 
 namespace keyfold::python {
 

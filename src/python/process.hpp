@@ -1,7 +1,7 @@
 #pragma once
 // What the package shares with the rest of its process: Kokkos, MPI and the interpreter's lock.
 
-#include "runtime/plans/ranks.hpp"
+#include "runtime/plans/ranks/ranks.hpp"
 
 #include <pybind11/pybind11.h>
 

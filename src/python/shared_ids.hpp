@@ -1,7 +1,7 @@
 #pragma once
 
 #include "python/verbs.hpp"
-#include "runtime/plans/shared_ids.hpp"
+#include "runtime/plans/ranks/shared_ids.hpp"
 
 namespace keyfold::python {
 

@@ -1,6 +1,6 @@
 #include "python/verbs.hpp"
 
-#include "runtime/plans/convert.hpp"
+#include "runtime/plans/arrays/convert.hpp"
 
 namespace keyfold::python {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "runtime/kernels/arithmetic.hpp"
 
-#include <keyfold/detail/groups/chunks.hpp>
+#include <keyfold/detail/keys/chunks.hpp>
 
 namespace keyfold::runtime {
 

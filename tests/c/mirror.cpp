@@ -1,6 +1,6 @@
 // Staging, which C asks for only on a GPU.
 
-#include "runtime/plans/mirror.hpp"
+#include "runtime/plans/arrays/mirror.hpp"
 
 #include <gtest/gtest.h>
 

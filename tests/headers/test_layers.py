@@ -27,6 +27,7 @@ LAYERS = {
 # The topics within the base layer, by their paths below include/keyfold, lowest first. The first
 # pattern that matches gives a header's topic, which may include itself and those listed.
 BELOW_KERNELS = ["base", "arguments", "backend", "simd"]
+UNSORTED = ["keys", "sort", "groups", "tables"]
 TOPICS = {
     "base": (r"detail/base/|(computed|error|half|operator|options|workspace)\.hpp", []),
     "arguments": (r"detail/arguments/", ["base"]),
@@ -39,19 +40,25 @@ TOPICS = {
     "dispatch": (r"detail/dispatch/", [*BELOW_KERNELS, "plan", "fold", "gpu", "cpu"]),
     "operator details": (r"operators/detail/", [*BELOW_KERNELS, "fold"]),
     "operators": (r"operators[/.]", [*BELOW_KERNELS, "fold", "operator details"]),
-    "groups": (r"detail/groups/", [*BELOW_KERNELS, "plan", "fold", "dispatch", "operators"]),
-    "scatter": (r"detail/scatter/", [*BELOW_KERNELS, "fold", "operator details", "groups"]),
+    "keys": (r"detail/keys/", [*BELOW_KERNELS, "plan"]),
+    "sort": (r"detail/sort/", [*BELOW_KERNELS, "plan", "keys"]),
+    "groups": (r"detail/groups/", [*BELOW_KERNELS, "plan", "fold", "dispatch", "operators", "keys",
+                                   "sort"]),
+    "tables": (r"detail/tables/", [*BELOW_KERNELS, "plan", "fold", "dispatch", "operators", "keys",
+                                   "sort", "groups"]),
+    "scatter": (r"detail/scatter/", [*BELOW_KERNELS, "fold", "operator details", *UNSORTED]),
     "gather_scatter": (r"detail/gather_scatter/",
-                       [*BELOW_KERNELS, "fold", "dispatch", "operators", "groups"]),
+                       [*BELOW_KERNELS, "fold", "dispatch", "operators", *UNSORTED]),
     "selection": (r"detail/selection/",
-                  [*BELOW_KERNELS, "plan", "dispatch", "operators", "groups"]),
+                  [*BELOW_KERNELS, "plan", "dispatch", "operators", *UNSORTED]),
     "streaming": (r"detail/streaming/",
-                  [*BELOW_KERNELS, "plan", "fold", "cpu", "dispatch", "operators", "groups"]),
+                  [*BELOW_KERNELS, "plan", "fold", "cpu", "dispatch", "operators", *UNSORTED]),
 }
 
 # The topics within the job, by their paths below src/job. Each may include those in earlier rows.
-JOB_TOPICS = [["base"], ["report"], ["terms"], ["sources"], ["input"], ["output"], ["context"],
-              ["spill"], ["samples"], ["adjacent", "groups", "sparse"], ["run"], ["generate"]]
+JOB_TOPICS = [["base"], ["report"], ["terms"], ["sources"], ["columns"], ["problem"], ["input"],
+              ["output"], ["context"], ["spill"], ["samples"], ["adjacent", "groups", "sparse"],
+              ["run"], ["generate"]]
 
 # Which sources must do without which library, however indirectly.
 WITHOUT = {

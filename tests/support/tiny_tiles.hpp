@@ -3,7 +3,7 @@
 // Runs the GPU's kernels on a CPU, with tiles so small that a few thousand rows cross every kind of
 // edge. The compiler includes this before each source of a program; see keyfold_use_tiny_tiles.
 
-#include <keyfold/detail/groups/tuning.hpp>
+#include <keyfold/detail/keys/tuning.hpp>
 #include <keyfold/detail/selection/tuning.hpp>
 
 namespace keyfold::detail {

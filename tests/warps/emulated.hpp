@@ -6,7 +6,7 @@
 #include "warps/fibers.hpp"
 
 #include <keyfold/detail/backend/launch.hpp>
-#include <keyfold/detail/groups/tuning.hpp>
+#include <keyfold/detail/keys/tuning.hpp>
 #include <keyfold/detail/selection/tuning.hpp>
 
 #include <stdexcept>

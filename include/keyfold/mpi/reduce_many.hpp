@@ -2,7 +2,7 @@
 
 #include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/dispatch/many.hpp>
-#include <keyfold/detail/groups/unfinished.hpp>
+#include <keyfold/detail/tables/unfinished.hpp>
 #include <keyfold/mpi/reduce.hpp>
 
 namespace keyfold::mpi {

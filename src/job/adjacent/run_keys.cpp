@@ -1,6 +1,6 @@
 #include "job/adjacent/run_keys.hpp"
 
-#include "job/input/long_strings.hpp"
+#include "job/columns/long_strings.hpp"
 #include "job/output/key_output.hpp"
 
 #include <utility>

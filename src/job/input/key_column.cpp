@@ -1,10 +1,10 @@
 #include "job/input/key_column.hpp"
 
 #include "hdf5/output.hpp"
-#include "job/input/binned_column.hpp"
+#include "job/columns/binned_column.hpp"
+#include "job/columns/long_strings.hpp"
 #include "job/input/drop_matches.hpp"
 #include "job/input/key_rules.hpp"
-#include "job/input/long_strings.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "job/input/column.hpp"
-#include "job/input/problem.hpp"
+#include "job/columns/column.hpp"
+#include "job/problem/problem.hpp"
 #include "runtime/keys.hpp"
 
 namespace keyfold::job {

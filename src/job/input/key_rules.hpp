@@ -2,7 +2,7 @@
 
 // What the options mean for keys of a given type.
 
-#include "job/input/problem.hpp"
+#include "job/problem/problem.hpp"
 #include "runtime/keys.hpp"
 
 namespace keyfold::job {

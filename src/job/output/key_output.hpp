@@ -2,8 +2,8 @@
 
 // The datasets that describe groups.
 
-#include "job/input/problem.hpp"
 #include "job/output/long_keys.hpp"
+#include "job/problem/problem.hpp"
 
 namespace keyfold::job {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "job/input/problem.hpp"
 #include "job/output/output.hpp"
+#include "job/problem/problem.hpp"
 #include "runtime/reducer.hpp"
 
 namespace keyfold::job {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hdf5/output.hpp"
-#include "job/input/problem.hpp"
+#include "job/problem/problem.hpp"
 
 namespace keyfold::job {
 

@@ -2,7 +2,7 @@
 
 #include "runtime/bins.hpp"
 
-#include <keyfold/detail/groups/codes.hpp>
+#include <keyfold/detail/keys/codes.hpp>
 
 namespace keyfold::runtime {
 

@@ -3,7 +3,7 @@
 #include "runtime/kernels/exec.hpp"
 #include "runtime/keys.hpp"
 
-#include <keyfold/detail/groups/packed_keys.hpp>
+#include <keyfold/detail/keys/packed_keys.hpp>
 
 namespace keyfold::runtime {
 

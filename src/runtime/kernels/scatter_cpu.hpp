@@ -8,8 +8,8 @@
 #include "runtime/kernels/readers.hpp"
 #include "runtime/scatter_keys.hpp"
 
-#include <keyfold/detail/groups/window_tables.hpp>
 #include <keyfold/detail/streaming/state_table.hpp>
+#include <keyfold/detail/tables/window_tables.hpp>
 
 namespace keyfold::runtime {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/plans/state_buffer.hpp"
+#include "runtime/plans/arrays/state_buffer.hpp"
 
 namespace keyfold::runtime {
 

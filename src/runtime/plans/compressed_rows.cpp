@@ -4,7 +4,7 @@
 #include "runtime/plans/compressed_rows.hpp"
 
 #include "runtime/kernels/exec.hpp"
-#include "runtime/plans/convert.hpp"
+#include "runtime/plans/arrays/convert.hpp"
 
 #include <keyfold/detail/backend/launch.hpp>
 

@@ -8,7 +8,7 @@
 #include <keyfold/detail/plan/cuts.hpp>
 
 #ifdef KEYFOLD_PLANS_HAVE_MPI
-#include "runtime/plans/across_ranks.hpp"
+#include "runtime/plans/ranks/across_ranks.hpp"
 #endif
 
 namespace keyfold::runtime {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/plans/arguments.hpp"
-#include "runtime/plans/ranks.hpp"
+#include "runtime/plans/arrays/arguments.hpp"
+#include "runtime/plans/ranks/ranks.hpp"
 
 namespace keyfold::runtime {
 

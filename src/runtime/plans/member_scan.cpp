@@ -4,9 +4,9 @@
 #include "runtime/plans/member_scan.hpp"
 
 #include "runtime/kernels/exec.hpp"
-#include "runtime/plans/convert.hpp"
+#include "runtime/plans/arrays/convert.hpp"
 
-#include <keyfold/detail/groups/scan.hpp>
+#include <keyfold/detail/tables/scan.hpp>
 
 namespace keyfold::runtime {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/device.hpp"
-#include "runtime/plans/arguments.hpp"
+#include "runtime/plans/arrays/arguments.hpp"
 
 #include <keyfold/detail/groups/members.hpp>
 #include <keyfold/detail/streaming/state_table.hpp>

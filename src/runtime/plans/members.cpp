@@ -5,10 +5,10 @@
 
 #include "runtime/plans/members.hpp"
 
-#include "runtime/plans/typed_pass.hpp"
+#include "runtime/plans/arrays/typed_pass.hpp"
 #include "runtime/scatter_keys.hpp"
 
-#include <keyfold/detail/groups/reduce.hpp>
+#include <keyfold/detail/tables/reduce.hpp>
 
 namespace keyfold::runtime {
 namespace {

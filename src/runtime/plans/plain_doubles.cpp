@@ -1,6 +1,6 @@
 #include "runtime/plans/plain_doubles.hpp"
 
-#include "runtime/plans/typed_pass.hpp"
+#include "runtime/plans/arrays/typed_pass.hpp"
 
 #include <keyfold/detail/dispatch/calls.hpp>
 #include <keyfold/operators.hpp>

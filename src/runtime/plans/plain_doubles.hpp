@@ -5,7 +5,7 @@
 // go to the kernels that a C++ program would call, which write results themselves. Plain sums are
 // their own states, and need none of this.
 
-#include "runtime/plans/arguments.hpp"
+#include "runtime/plans/arrays/arguments.hpp"
 
 namespace keyfold::runtime {
 

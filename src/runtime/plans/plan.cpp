@@ -1,16 +1,16 @@
 #include "runtime/plans/plan.hpp"
 
 #include "runtime/plans/adjacent.hpp"
-#include "runtime/plans/convert.hpp"
+#include "runtime/plans/arrays/convert.hpp"
+#include "runtime/plans/arrays/strided_view.hpp"
 #include "runtime/plans/member_scan.hpp"
 #include "runtime/plans/members.hpp"
 #include "runtime/plans/selection.hpp"
-#include "runtime/plans/strided_view.hpp"
 
 #include <keyfold/keyfold.hpp>
 
 #ifdef KEYFOLD_PLANS_HAVE_MPI
-#include "runtime/plans/across_ranks.hpp"
+#include "runtime/plans/ranks/across_ranks.hpp"
 
 #include <keyfold/mpi.hpp>
 #endif

@@ -4,13 +4,13 @@
 
 #include "runtime/plans/scatter.hpp"
 
+#include "runtime/plans/arrays/typed_pass.hpp"
 #include "runtime/plans/members.hpp"
-#include "runtime/plans/typed_pass.hpp"
 
 #include <keyfold/detail/scatter/dispatch.hpp>
 
 #ifdef KEYFOLD_PLANS_HAVE_MPI
-#include "runtime/plans/joined_states.hpp"
+#include "runtime/plans/ranks/joined_states.hpp"
 #endif
 
 namespace keyfold::runtime {

@@ -3,8 +3,8 @@
 // Quantiles and distinct counts, by the library's selection on each kind of plan. All of it waits,
 // and across ranks it is collective.
 
-#include "runtime/plans/arguments.hpp"
-#include "runtime/plans/ranks.hpp"
+#include "runtime/plans/arrays/arguments.hpp"
+#include "runtime/plans/ranks/ranks.hpp"
 
 // Declared alone, so that this header needs none of Kokkos.
 namespace keyfold {

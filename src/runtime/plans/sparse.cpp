@@ -1,7 +1,7 @@
 #include "runtime/plans/sparse.hpp"
 
 #include "runtime/kernels/exec.hpp"
-#include "runtime/plans/state_buffer.hpp"
+#include "runtime/plans/arrays/state_buffer.hpp"
 #include "runtime/sparse_table.hpp"
 
 namespace keyfold::runtime {

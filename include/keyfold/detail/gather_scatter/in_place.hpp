@@ -5,7 +5,7 @@
 
 #include <keyfold/detail/dispatch/calls.hpp>
 #include <keyfold/detail/gather_scatter/lists.hpp>
-#include <keyfold/detail/groups/fold_rows.hpp>
+#include <keyfold/detail/tables/fold_rows.hpp>
 #include <keyfold/operators.hpp>
 
 namespace keyfold::detail {

@@ -2,8 +2,8 @@
 // A compressed sparse matrix is reduced as a group-by of its stored entries, whose label is the
 // result that they go to. Each result then takes in its zeros all at once: see `repeated`.
 
-#include <keyfold/detail/groups/chunks.hpp>
-#include <keyfold/detail/groups/labels.hpp>
+#include <keyfold/detail/keys/chunks.hpp>
+#include <keyfold/detail/keys/labels.hpp>
 
 namespace keyfold::detail {
 

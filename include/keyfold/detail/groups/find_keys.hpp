@@ -4,7 +4,7 @@
 // labelled by a KeyIndex; a single column has faster ways, in find.hpp.
 
 #include <keyfold/detail/groups/find.hpp>
-#include <keyfold/detail/groups/key_packer.hpp>
+#include <keyfold/detail/keys/key_packer.hpp>
 
 namespace keyfold::detail {
 

@@ -3,8 +3,8 @@
 // Labels keys through a KeyIndex, so that only the distinct ones are sorted. That serves several
 // columns and, on a CPU, one column of keys that are far apart but come back often.
 
-#include <keyfold/detail/groups/key_index.hpp>
-#include <keyfold/detail/groups/key_order.hpp>
+#include <keyfold/detail/keys/key_index.hpp>
+#include <keyfold/detail/sort/key_order.hpp>
 
 namespace keyfold::detail {
 

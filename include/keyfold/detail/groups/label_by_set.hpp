@@ -12,8 +12,8 @@
 // instead.
 
 #include <keyfold/detail/backend/mailbox.hpp>
-#include <keyfold/detail/groups/codes.hpp>
-#include <keyfold/detail/groups/sort_distinct.hpp>
+#include <keyfold/detail/keys/codes.hpp>
+#include <keyfold/detail/sort/sort_distinct.hpp>
 
 #include <optional>
 

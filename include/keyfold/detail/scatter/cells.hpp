@@ -9,10 +9,10 @@
 //   with the lower `place` counts. `upper` is a second cell, if the first `needs_upper`.
 // - `total(op, cell, upper)`, the state once all have added.
 
-#include <keyfold/detail/groups/atomics.hpp>
-#include <keyfold/detail/groups/codes.hpp>
-#include <keyfold/detail/groups/unfinished.hpp>
+#include <keyfold/detail/keys/codes.hpp>
 #include <keyfold/detail/scatter/tagged_limbs.hpp>
+#include <keyfold/detail/tables/atomics.hpp>
+#include <keyfold/detail/tables/unfinished.hpp>
 
 namespace keyfold::detail {
 

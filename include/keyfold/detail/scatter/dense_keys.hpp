@@ -2,8 +2,8 @@
 
 // Keys that are the numbers of their results.
 
-#include <keyfold/detail/groups/fold_rows.hpp>
-#include <keyfold/detail/groups/labels.hpp>
+#include <keyfold/detail/keys/labels.hpp>
+#include <keyfold/detail/tables/fold_rows.hpp>
 
 #include <optional>
 

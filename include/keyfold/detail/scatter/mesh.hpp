@@ -3,8 +3,8 @@
 // Where an Accumulator keeps its states, and how a thread adds to them.
 
 #include <keyfold/detail/arguments/views.hpp>
-#include <keyfold/detail/groups/result_grid.hpp>
 #include <keyfold/detail/scatter/cells.hpp>
+#include <keyfold/detail/tables/result_grid.hpp>
 
 namespace keyfold::detail {
 

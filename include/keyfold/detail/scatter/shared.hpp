@@ -13,10 +13,10 @@
 // several times, each time for one part of the slots.
 
 #include <keyfold/detail/backend/pack.hpp>
-#include <keyfold/detail/groups/result_grid.hpp>
-#include <keyfold/detail/groups/window_tables.hpp>
 #include <keyfold/detail/scatter/cells.hpp>
 #include <keyfold/detail/scatter/dense_keys.hpp>
+#include <keyfold/detail/tables/result_grid.hpp>
+#include <keyfold/detail/tables/window_tables.hpp>
 
 namespace keyfold::detail {
 

@@ -4,10 +4,10 @@
 // Nothing waits: rows outside the range sort last, as one more run, and the number of runs stays on
 // the device.
 
-#include <keyfold/detail/groups/reduce.hpp>
-#include <keyfold/detail/groups/result_grid.hpp>
-#include <keyfold/detail/groups/unfinished.hpp>
 #include <keyfold/detail/scatter/dense_keys.hpp>
+#include <keyfold/detail/tables/reduce.hpp>
+#include <keyfold/detail/tables/result_grid.hpp>
+#include <keyfold/detail/tables/unfinished.hpp>
 
 namespace keyfold::detail {
 

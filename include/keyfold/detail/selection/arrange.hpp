@@ -1,8 +1,8 @@
 #pragma once
 // From values and a grouping to samples whose codes lie side by side.
 
-#include <keyfold/detail/groups/codes.hpp>
 #include <keyfold/detail/groups/members.hpp>
+#include <keyfold/detail/keys/codes.hpp>
 #include <keyfold/detail/selection/select.hpp>
 
 namespace keyfold::detail {

@@ -2,9 +2,9 @@
 // The verbs of selection in two halves, as in dispatch/calls.hpp.
 
 #include <keyfold/detail/dispatch/many.hpp>
-#include <keyfold/detail/groups/reduce.hpp>
 #include <keyfold/detail/selection/arrange.hpp>
 #include <keyfold/detail/selection/results.hpp>
+#include <keyfold/detail/tables/reduce.hpp>
 
 namespace keyfold::detail {
 

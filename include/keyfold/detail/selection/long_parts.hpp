@@ -3,8 +3,8 @@
 // codes come in chunks, as often as they are asked for. The host chooses the digits.
 
 #include <keyfold/detail/base/transfer.hpp>
-#include <keyfold/detail/groups/deal.hpp>
 #include <keyfold/detail/selection/answers.hpp>
+#include <keyfold/detail/sort/deal.hpp>
 
 #include <numeric>
 

@@ -1,7 +1,7 @@
 #pragma once
 // From answers to quantiles and counts in an output.
 
-#include <keyfold/detail/groups/codes.hpp>
+#include <keyfold/detail/keys/codes.hpp>
 #include <keyfold/detail/selection/answers.hpp>
 
 namespace keyfold::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <keyfold/detail/groups/key_index.hpp>
-#include <keyfold/detail/groups/key_order.hpp>
+#include <keyfold/detail/keys/key_index.hpp>
+#include <keyfold/detail/sort/key_order.hpp>
 #include <keyfold/detail/streaming/accumulate.hpp>
 
 namespace keyfold::detail {

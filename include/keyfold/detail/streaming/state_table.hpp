@@ -3,7 +3,7 @@
 // Tables of states that outlast a call, and the one kernel that combines states with states.
 
 #include <keyfold/detail/groups/compressed.hpp>
-#include <keyfold/detail/groups/labels.hpp>
+#include <keyfold/detail/keys/labels.hpp>
 
 #include <cstddef>
 

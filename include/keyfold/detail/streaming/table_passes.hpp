@@ -2,9 +2,9 @@
 
 // The typed passes of a GroupTable: from rows or states into its records, and from those to views.
 
-#include <keyfold/detail/groups/reduce.hpp>
-#include <keyfold/detail/groups/unfinished.hpp>
 #include <keyfold/detail/streaming/accumulate.hpp>
+#include <keyfold/detail/tables/reduce.hpp>
+#include <keyfold/detail/tables/unfinished.hpp>
 
 namespace keyfold::detail {
 

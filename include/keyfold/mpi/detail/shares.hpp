@@ -3,7 +3,7 @@
 // A rank reduces its own rows to one state for each group that it has a share of. Only those
 // states travel, each to the group's owner, which combines them in the order of the ranks.
 
-#include <keyfold/detail/groups/unfinished.hpp>
+#include <keyfold/detail/tables/unfinished.hpp>
 #include <keyfold/groups.hpp>
 #include <keyfold/mpi/detail/exchange.hpp>
 #include <keyfold/mpi/detail/ownership.hpp>

@@ -2,8 +2,8 @@
 // Reduces a CrsMatrix as if it were dense; see detail/groups/compressed.hpp.
 
 #include <keyfold/detail/groups/compressed.hpp>
-#include <keyfold/detail/groups/reduce.hpp>
-#include <keyfold/detail/groups/unfinished.hpp>
+#include <keyfold/detail/tables/reduce.hpp>
+#include <keyfold/detail/tables/unfinished.hpp>
 #include <keyfold/operators.hpp>
 #include <keyfold/sparse/detail/graph.hpp>
 
