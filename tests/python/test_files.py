@@ -79,13 +79,14 @@ class Files(CommandTest):
         self.addCleanup(signal.setitimer, signal.ITIMER_REAL, 0)
 
         def interrupt_once_text_is_written(*_):
-            if any((self.folder / name).read_bytes().startswith(b"k,rows")
-                   for name in self.listing() if name != "in.h5"):
-                signal.setitimer(signal.ITIMER_REAL, 0)
-                raise KeyboardInterrupt
+            for name in self.listing():
+                with open(self.folder / name, "rb") as file:
+                    if file.read(6) == b"k,rows":
+                        raise KeyboardInterrupt
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
 
         signal.signal(signal.SIGALRM, interrupt_once_text_is_written)
-        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
         self.assertRaises(KeyboardInterrupt, kf.reduce_files, "in.h5", by="k", memory="16M",
                           format="csv", output="o.csv")
         self.assertEqual(self.listing(), ["in.h5"])
