@@ -42,7 +42,9 @@ struct SharingByLocks : SharingTraits {
 
   KOKKOS_FUNCTION static void add(const Op& op, Cell& cell, Cell& /*upper*/, const State& state,
                                   std::int64_t /*place*/) {
-    for (bool is_done = false; !is_done;) { // lanes in step would hang if the winner left the loop
+    // Lanes that run in step would hang if the winner left the loop with the lock, and waited there
+    // for the losers. Were the flag not volatile, a compiler would move the winner's work there.
+    for (volatile bool is_done = false; !is_done;) {
       const std::uint32_t status = Kokkos::atomic_exchange(&cell.status, std::uint32_t{locked});
       if (status != locked) {
         Kokkos::memory_fence();
