@@ -127,6 +127,13 @@ inline constexpr Tuning cpu_tuning{.team_tiles = false,
 template <class Exec>
 inline constexpr Tuning tuning = is_cpu<Exec> ? cpu_tuning : gpu_tuning(Backend<Exec>::width);
 
+/// Whether work that goes by pieces beats work that goes by rows.
+template <class Exec>
+bool has_long_pieces(std::int64_t rows, std::int64_t pieces) {
+  return rows >= tuning<Exec>.min_rows_for_search &&
+         pieces <= rows / tuning<Exec>.min_searched_run_rows;
+}
+
 /// How a CPU core uses memory and vectors.
 struct CoreTuning {
   static constexpr int cache_line = 64;

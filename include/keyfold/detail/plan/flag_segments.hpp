@@ -6,7 +6,7 @@
 #include <keyfold/detail/backend/mailbox.hpp>
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/base/numbers.hpp>
-#include <keyfold/detail/plan/cuts.hpp>
+#include <keyfold/detail/plan/counts.hpp>
 #include <keyfold/error.hpp>
 
 namespace keyfold::detail {
@@ -75,7 +75,6 @@ struct ListGroupsOfPieces {
 
 /// Each thread searches for the piece at its first row and walks on from there, so the work is the
 /// same for a million tiny segments as for one.
-template <int Words>
 struct FlagSegments {
   Bounds bounds;
   const std::int64_t* group_of_piece;
@@ -83,13 +82,14 @@ struct FlagSegments {
   FlagWord* ends;
   FlagWord* live;
   std::int64_t* counts;
+  int words; ///< for each thread; they divide a block
 
   KOKKOS_FUNCTION std::int64_t segment(std::int64_t piece) const {
     return group_of_piece != nullptr ? group_of_piece[piece] : piece;
   }
 
   KOKKOS_FUNCTION void operator()(std::int64_t task) const {
-    std::int64_t row = task * Words * word_rows;
+    std::int64_t row = task * words * word_rows;
     std::int64_t piece = 0;
     for (std::int64_t high = pieces; piece < high;) {
       const std::int64_t middle = piece + (high - piece) / 2;
@@ -101,7 +101,7 @@ struct FlagSegments {
     if (row % block_rows == 0)
       counts[row / block_rows] = piece;
 
-    for (int word = 0; word < Words; ++word, row += word_rows) {
+    for (int word = 0; word < words; ++word, row += word_rows) {
       FlagWord ending = 0;
       FlagWord covered = 0;
       for (; piece < pieces; ++piece) {
@@ -148,7 +148,7 @@ Grouping group_segments(const Exec& exec, const Bounds& bounds, const SegmentSur
                         const Workspace& workspace) {
   KEYFOLD_ASSERT(survey.pieces <= bounds.count && survey.pieces <= survey.last_end);
   const std::int64_t rows = survey.last_end;
-  const std::int64_t blocks = rows / block_rows + 1;
+  const std::int64_t blocks = blocks_of(rows);
   FlagWord* ends = nullptr;
   try {
     ends = reserve<FlagWord>(workspace, Buffer::ends, exec, blocks * block_words);
@@ -167,9 +167,12 @@ Grouping group_segments(const Exec& exec, const Bounds& bounds, const SegmentSur
     Kokkos::parallel_scan("keyfold::segments::list", range_policy(exec, bounds.count),
                           ListGroupsOfPieces{bounds, survey.pieces, group_of_piece});
   }
-  constexpr int words = is_cpu<Exec> ? block_words : 1;
+  // A GPU's thread spends its time on the search if pieces are long, and on the walk if short.
+  const int words = !tuning<Exec>.team_tiles                     ? block_words
+                    : has_long_pieces<Exec>(rows, survey.pieces) ? 8
+                                                                 : 1;
   launch_range("keyfold::segments::flag", exec, blocks * block_words / words,
-               FlagSegments<words>{bounds, group_of_piece, survey.pieces, ends, live, counts});
+               FlagSegments{bounds, group_of_piece, survey.pieces, ends, live, counts, words});
   return {.cuts = {.ends = ends,
                    .live = live,
                    .counts = counts,

@@ -104,8 +104,7 @@ template <class Exec, class Source, class Item>
 void gather_first_rows(const Exec& exec, Cuts cuts, std::int64_t rows, const Source& source,
                        std::int64_t count, Item* out, [[maybe_unused]] bool fresh = true) {
   KEYFOLD_ASSERT(cuts.ends != nullptr && count <= rows);
-  if (rows >= tuning<Exec>.min_rows_for_search &&
-      count <= rows / tuning<Exec>.min_searched_run_rows)
+  if (has_long_pieces<Exec>(rows, count))
     return launch_range("keyfold::runs::seek", exec, count,
                         SeekFirstRows<Source, Item>{cuts, source, out});
   cuts.flagged_rows = rows - 1;
