@@ -1,6 +1,7 @@
 // Each kernel that depends on the width of a warp, through the verbs and against the oracle. One
 // operator is not commutative, and the other has atomic operations.
 
+#include "steps/dense.hpp"
 #include "support/columns.hpp"
 #include "support/events.hpp"
 #include "support/groups.hpp"
@@ -79,6 +80,45 @@ TEST(Groups, ComposeMaps) {
 TEST(Groups, SumFloats) {
   until_launched({"keyfold::groups::private_tables", "keyfold::groups::shared_table"}, 30,
                  groups_match_the_oracle<SumCase<float>>);
+}
+
+/// Its states are so large that they get tiles of another size.
+TEST(Tiles, SumReproducibly) {
+  until_launched({"keyfold::reduce::spans", "keyfold::carries::join"}, 10, [](Random& random) {
+    const oracle::Grid grid{{random.between(1, most_values)}, 0};
+    const std::vector<double> items = mixed_values(random, grid.length());
+    const kf::Reproducible op{kf::Sum{}};
+    with_random_plan(random, grid.length(), [&](const auto& plan, const oracle::Groups& groups) {
+      const Guarded<double, 1> totals(random, {plan.size()});
+      kf::reduce(Exec{}, plan, to_view(items), totals.view(), op);
+      ASSERT_TRUE(
+          same(bits_but_for_nan(totals.items()),
+               bits_but_for_nan(oracle::reduce(kf::detail::bind<double, double>(op), items, grid,
+                                               oracle::shared(groups), plan.size()))));
+    });
+  });
+}
+
+/// The lanes are those of the caller's kernel, and some stay away.
+TEST(Accumulator, JoinsTheLanesThatHaveOneCell) {
+  for_each_seed(30, [](Random& random) {
+    constexpr int threads = 128;
+    const DenseKeys<int> cells(random, threads, 40, false);
+    const auto items = draw_values<SumCase<double>>(random, threads);
+    const int absent = static_cast<int>(random.between(2, threads));
+    const Guarded<double, 1> mesh(random, {cells.range});
+    const kf::Accumulator sums(Exec{}, mesh.view(), kf::Sum{});
+    fibers::run_team(threads, emulated_lanes, [&] {
+      if (const int row = fibers::rank(); row % absent != 0)
+        sums.access().add(items[row], cells.items[row]);
+    });
+    sums.finish(Exec{});
+
+    std::vector<double> expected(cells.range);
+    for (int row = 0; row < threads; ++row)
+      expected[cells.items[row]] += row % absent != 0 ? items[row] : 0;
+    ASSERT_TRUE(same(mesh.items(), expected));
+  });
 }
 
 TEST(Selection, OfGroups) {
