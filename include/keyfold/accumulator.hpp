@@ -42,6 +42,9 @@ public:
     template <class T, std::integral... Indices>
     KOKKOS_FORCEINLINE_FUNCTION void add(const T& value, Indices... indices) const {
       static_assert(sizeof...(Indices) == rank, "keyfold: add() takes an index for each axis");
+      static_assert(!detail::is_weighted<T> || detail::Lifts<decltype(Bound::op), T>,
+                    "keyfold: to add Weighted values with this operator, give the Accumulator "
+                    "kf::adding<kf::Weighted<T>>");
       target_.add(index_(indices...), value);
     }
 

@@ -101,6 +101,10 @@ public:
     return drained;
   }
 
+  // So that a wrong argument gets a plain error.
+  void add(const Exec&, detail::GroupKeysArgument<Exec>, detail::ValuesArgument<Exec>);
+  void merge(const Exec&, detail::GroupKeysArgument<Exec>, detail::ValuesArgument<Exec>);
+
 private:
   /// Checks the keys, and gives each row a record. New records get the operator's identity.
   template <class Keys, class Input>

@@ -106,6 +106,9 @@ public:
     return plan.offsets;
   }
 
+  // So that a wrong argument gets a plain error.
+  void update(const Exec&, detail::WrongGroupKeys<Exec>);
+
 private:
   friend detail::Members& members_of(const Groups& groups, detail::Internal /*tag*/) {
     return groups.plan_->members;

@@ -87,6 +87,13 @@ KOKKOS_FORCEINLINE_FUNCTION auto finish_with(const Op& op, const State& state) {
     return state;
 }
 
+template <class Op, class Value>
+concept Lifts = requires(const Op op, const Value value) {
+  op.lift(value);
+}
+|| requires(const Op op, const Value value, std::int64_t row) { op.lift(value, row); }
+|| std::is_constructible_v<decltype(std::declval<const Op&>().identity()), Value>;
+
 /// A Monoid with all its optional steps filled in: the only form that kernels see.
 template <Monoid Op, class ValueType>
 struct Bound {

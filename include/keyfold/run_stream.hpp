@@ -132,6 +132,12 @@ public:
   /// The number of rows so far. Operators such as ArgMin are told this index for the next row.
   std::int64_t rows() const { return stream_->rows; }
 
+  // So that a wrong argument gets a plain error.
+  void reduce(const Exec&, detail::KeysArgument<Exec>, detail::ValuesArgument<Exec>,
+              const ReduceOptions& = {});
+  void scan(const Exec&, detail::KeysArgument<Exec>, detail::ValuesArgument<Exec>,
+            detail::OutputArgument<Exec>, const ScanOptions& = {});
+
 private:
   bool is_open() const { return stream_->rows > 0; }
 

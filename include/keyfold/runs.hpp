@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/rules.hpp>
 #include <keyfold/detail/arguments/types.hpp>
 #include <keyfold/detail/plan/key_runs.hpp>
 
@@ -84,6 +85,9 @@ public:
     }
     return plan.offsets;
   }
+
+  // So that a wrong argument gets a plain error.
+  void update(const Exec&, detail::WrongKeys<Exec>);
 
 private:
   friend const detail::Grouping& grouping_of(const Runs& runs, detail::Internal /*tag*/) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keyfold/detail/arguments/rules.hpp>
 #include <keyfold/detail/plan/segment_bounds.hpp>
 
 #include <memory>
@@ -71,6 +72,14 @@ concept BoundsOn = requires(const Exec exec, BoundsStore<Exec> store, const Form
   detail::read_bounds(exec, store, form...);
 };
 
+template <class Exec>
+struct bounds_must_be_integers_in_a_View_of_rank_1_that_exec_can_read {
+  template <class T>
+  static constexpr bool holds = BoundsOn<Exec, T>;
+};
+template <class Exec>
+using WrongBounds = Wrong<bounds_must_be_integers_in_a_View_of_rank_1_that_exec_can_read, Exec>;
+
 } // namespace detail
 
 /// A plan that groups ascending ranges of rows, which may be empty and may leave gaps. Rows after
@@ -112,6 +121,9 @@ public:
 
   /// The row after the last of each segment.
   offsets_view ends() const { return plan_->store.ends(); }
+
+  // So that a wrong argument gets a plain error.
+  void update(const Exec&, detail::WrongBounds<Exec>);
 
 private:
   friend const detail::Grouping& grouping_of(const Segments& segments, detail::Internal /*tag*/) {

@@ -30,11 +30,6 @@ template <class Xs, class Ys, int Rank>
 inline constexpr bool comes_from_paired<Computed<ReadPaired<Xs, Ys>, Rank>> = true;
 
 template <class Exec>
-struct keys_must_be_a_View_of_rank_1_that_exec_can_read_or_a_Computed_or_a_tuple_of_those {
-  template <class T>
-  static constexpr bool holds = AnyKeysOn<T, Exec>;
-};
-template <class Exec>
 struct keys_must_be_a_View_that_exec_can_read_or_a_Computed_or_a_tuple_of_those {
   template <class T>
   static constexpr bool holds = InputOrColumnsOn<T, Exec>;
@@ -45,24 +40,9 @@ struct keys_must_be_integers_in_one_View_of_rank_1_that_exec_can_read_or_a_Compu
   static constexpr bool holds = IntegerKeysOn<T, Exec>;
 };
 template <class Exec>
-struct keys_must_be_integers_or_floats_in_Views_of_rank_1_that_exec_can_read {
-  template <class T>
-  static constexpr bool holds = GroupKeysOn<T, Exec>;
-};
-template <class Exec>
-struct values_must_be_a_View_of_rank_1_to_4_that_exec_can_read_or_a_Computed {
-  template <class T>
-  static constexpr bool holds = InputOn<T, Exec>;
-};
-template <class Exec>
 struct values_must_be_a_View_of_rank_1_to_4_that_exec_can_write {
   template <class T>
   static constexpr bool holds = InPlaceOn<T, Exec>;
-};
-template <class Exec>
-struct out_must_be_a_View_that_exec_can_write_or_a_tuple_of_those {
-  template <class T>
-  static constexpr bool holds = OutputOn<T, Exec>;
 };
 template <class Exec>
 struct out_must_be_one_View_that_exec_can_write {
@@ -80,9 +60,9 @@ struct lengths_must_be_a_View_of_integers_that_exec_can_read {
   static constexpr bool holds = IntegersOn<T, Exec>;
 };
 template <class Exec>
-struct bounds_must_be_integers_in_a_View_of_rank_1_that_exec_can_read {
+struct starts_and_lengths_must_be_integers_in_Views_of_rank_1_that_exec_can_read {
   template <class T>
-  static constexpr bool holds = BoundsOn<Exec, T>;
+  static constexpr bool holds = IndicesOn<T, Exec>;
 };
 template <class Exec>
 struct count_must_be_a_View_of_rank_0_of_32_or_64_bit_integers_that_exec_can_write {
@@ -117,25 +97,13 @@ struct values_must_be_a_View_or_come_from_paired {
 };
 
 template <class Exec>
-using KeysArgument =
-    Checked<keys_must_be_a_View_of_rank_1_that_exec_can_read_or_a_Computed_or_a_tuple_of_those,
-            Exec>;
-template <class Exec>
 using ScanKeysArgument =
     Checked<keys_must_be_a_View_that_exec_can_read_or_a_Computed_or_a_tuple_of_those, Exec>;
 template <class Exec>
 using IntegerKeysArgument =
     Checked<keys_must_be_integers_in_one_View_of_rank_1_that_exec_can_read_or_a_Computed, Exec>;
 template <class Exec>
-using WrongGroupKeys =
-    Wrong<keys_must_be_integers_or_floats_in_Views_of_rank_1_that_exec_can_read, Exec>;
-template <class Exec>
-using ValuesArgument =
-    Checked<values_must_be_a_View_of_rank_1_to_4_that_exec_can_read_or_a_Computed, Exec>;
-template <class Exec>
 using InPlaceArgument = Checked<values_must_be_a_View_of_rank_1_to_4_that_exec_can_write, Exec>;
-template <class Exec>
-using OutputArgument = Checked<out_must_be_a_View_that_exec_can_write_or_a_tuple_of_those, Exec>;
 template <class Exec>
 using OneOutputArgument = Checked<out_must_be_one_View_that_exec_can_write, Exec>;
 template <class Exec>
@@ -144,7 +112,8 @@ using QuantilesArgument =
 template <class Exec>
 using LengthsArgument = Checked<lengths_must_be_a_View_of_integers_that_exec_can_read, Exec>;
 template <class Exec>
-using WrongBounds = Wrong<bounds_must_be_integers_in_a_View_of_rank_1_that_exec_can_read, Exec>;
+using IndicesArgument =
+    Checked<starts_and_lengths_must_be_integers_in_Views_of_rank_1_that_exec_can_read, Exec>;
 template <class Exec>
 using CountArgument =
     Checked<count_must_be_a_View_of_rank_0_of_32_or_64_bit_integers_that_exec_can_write, Exec>;
@@ -155,9 +124,6 @@ template <class Exec>
 using SharedArgument = Checked<plan_must_come_from_find_shared_on_this_execution_space, Exec>;
 using OpArgument = Argument<op_must_be_a_keyfold_operator_or_have_const_identity_and_combine>;
 using WrongExec = WrongArgument<first_argument_must_be_an_execution_space_instance>;
-template <class Exec>
-using WrongKeys =
-    Wrong<keys_must_be_a_View_of_rank_1_that_exec_can_read_or_a_Computed_or_a_tuple_of_those, Exec>;
 template <class Exec>
 using WrongIds =
     Wrong<keys_must_be_integers_in_one_View_of_rank_1_that_exec_can_read_or_a_Computed, Exec>;
@@ -170,6 +136,8 @@ template <detail::ExecutionSpace Exec>
 void find_groups(const Exec&, detail::WrongGroupKeys<Exec>, const GroupOptions<std::int64_t>& = {});
 template <detail::ExecutionSpace Exec>
 void make_segments(const Exec&, detail::WrongBounds<Exec>);
+template <detail::ExecutionSpace Exec>
+void make_segments(const Exec&, detail::IndicesArgument<Exec>, detail::IndicesArgument<Exec>);
 template <detail::ExecutionSpace Exec>
 void find_shared(const Exec&, detail::WrongIds<Exec>, const SharedIdOptions<std::int64_t>& = {});
 template <detail::ExecutionSpace Exec>

@@ -74,6 +74,9 @@ public:
     return plan_->offsets ? *plan_->offsets : collective_offsets(plan_->exec);
   }
 
+  // So that a wrong argument gets a plain error.
+  void update(const Exec&, detail::WrongGroupKeys<Exec>);
+
 private:
   friend detail::Shares& shares_of(const Groups& groups, detail::Internal /*tag*/) {
     return groups.plan_->shares;

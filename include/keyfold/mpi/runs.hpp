@@ -86,6 +86,9 @@ public:
     return plan.offsets;
   }
 
+  // So that a wrong argument gets a plain error.
+  void update(const Exec&, detail::WrongKeys<Exec>);
+
 private:
   friend const detail::Part& part_of(const Runs& runs, detail::Internal /*tag*/) {
     return runs.plan_->part;

@@ -51,6 +51,9 @@ public:
   offsets_view offsets() const { return plan_->own.offsets(); }
   offsets_view ends() const { return plan_->own.ends(); }
 
+  // So that a wrong argument gets a plain error.
+  void update(const Exec&, detail::WrongBounds<Exec>);
+
 private:
   friend const detail::Part& part_of(const Segments& segments, detail::Internal /*tag*/) {
     return segments.plan_->part;

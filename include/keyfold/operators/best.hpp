@@ -110,7 +110,8 @@ class BestInOrder {
 
   template <class Value, class Result>
   Best<Order, Value, Size, GivesRows> bind() const {
-    static_assert(Number<Value> && Size > 0, "keyfold: Top and Bottom need numbers, and a count");
+    static_assert(Number<Value> && Size > 0,
+                  "keyfold: Top and Bottom need a count and numbers, and take no weights");
     return {};
   }
 };

@@ -150,13 +150,14 @@ template <class X, class Y, bool Correlates>
 struct Batching<CoMoments<Paired<X, Y>, Correlates>>
     : BatchingByAdd<CoMoments<Paired<X, Y>, Correlates>> {};
 
-template <class Value>
-void require_pairs() {
+template <class Value, bool Correlates>
+auto co_moments(std::int64_t ddof) {
   static_assert(is_paired<Unweighted<Value>>,
                 "keyfold: Covariance and Correlation take kf::paired(x, y) as their values");
   static_assert(!Complex<decltype(Unweighted<Value>::x)> &&
                     !Complex<decltype(Unweighted<Value>::y)>,
                 "keyfold: Covariance and Correlation need real numbers");
+  return CoMoments<Value, Correlates>{ddof};
 }
 
 } // namespace detail
@@ -171,10 +172,9 @@ private:
   using generic_operator = void;
 
   template <class Value, class Result>
-  detail::CoMoments<Value, false> bind() const {
-    detail::require_pairs<Value>();
+  auto bind() const {
     detail::require_ddof_fits<Value>(ddof);
-    return {ddof};
+    return detail::co_moments<Value, false>(ddof);
   }
 };
 
@@ -184,9 +184,8 @@ class Correlation {
   using generic_operator = void;
 
   template <class Value, class Result>
-  detail::CoMoments<Value, true> bind() const {
-    detail::require_pairs<Value>();
-    return {};
+  auto bind() const {
+    return detail::co_moments<Value, true>(0);
   }
 };
 

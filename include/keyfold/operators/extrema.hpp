@@ -142,7 +142,7 @@ class InOrder {
 
   template <class Value, class Result>
   RowOfExtremum<Order, Value> bind() const {
-    static_assert(Number<Value>, "keyfold: minima and maxima need numbers");
+    static_assert(Number<Value>, "keyfold: minima and maxima need numbers, and take no weights");
     return {};
   }
 };
@@ -163,7 +163,7 @@ class InOutputOrder {
 
   template <class Value, class Result>
   auto bind() const {
-    static_assert(Number<Value>, "keyfold: minima and maxima need numbers");
+    static_assert(Number<Value>, "keyfold: minima and maxima need numbers, and take no weights");
     if constexpr (std::is_integral_v<Value> && std::is_integral_v<Result>)
       static_assert(integers_fit<Value, Result>(),
                     "keyfold: the output's type cannot hold every value");

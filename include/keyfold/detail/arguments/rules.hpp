@@ -1,10 +1,11 @@
 #pragma once
 
 // A call with an argument of the wrong type would match no overload, and the compiler would list
-// every candidate with its constraints. So each call has one more overload, in ../mistakes.hpp,
-// whose parameters are `Argument`s. It loses to the real overload wherever that is viable.
-// Otherwise the wrong argument meets a deleted constructor, and the error's first line names the
-// rule that it breaks. Unlike a static_assert, this leaves a requires-expression on the call false.
+// every candidate with its constraints. So each call has one more overload, whose parameters
+// are `Argument`s: in ../mistakes.hpp, or for a member beside the real one. It loses to the real
+// overload wherever that is viable. Otherwise the wrong argument meets a deleted constructor, and
+// the error's first line names the rule that it breaks. Unlike a static_assert, this leaves a
+// requires-expression on the call false.
 //
 // A rule's name is its message. It must not hold for a type that the real overload refuses, since
 // the overloads for mistakes have no definitions.
@@ -37,5 +38,36 @@ template <template <class> class Rule, class Exec>
 using Checked = Argument<Rule<std::type_identity_t<Exec>>>;
 template <template <class> class Rule, class Exec>
 using Wrong = WrongArgument<Rule<std::type_identity_t<Exec>>>;
+
+// The rules that the members of plans and streams need too.
+
+template <class Exec>
+struct keys_must_be_a_View_of_rank_1_that_exec_can_read_or_a_Computed_or_a_tuple_of_those {
+  template <class T>
+  static constexpr bool holds = AnyKeysOn<T, Exec>;
+};
+template <class Exec>
+struct values_must_be_a_View_of_rank_1_to_4_that_exec_can_read_or_a_Computed {
+  template <class T>
+  static constexpr bool holds = InputOn<T, Exec>;
+};
+template <class Exec>
+struct out_must_be_a_View_that_exec_can_write_or_a_tuple_of_those {
+  template <class T>
+  static constexpr bool holds = OutputOn<T, Exec>;
+};
+
+template <class Exec>
+using KeysArgument =
+    Checked<keys_must_be_a_View_of_rank_1_that_exec_can_read_or_a_Computed_or_a_tuple_of_those,
+            Exec>;
+template <class Exec>
+using WrongKeys =
+    Wrong<keys_must_be_a_View_of_rank_1_that_exec_can_read_or_a_Computed_or_a_tuple_of_those, Exec>;
+template <class Exec>
+using ValuesArgument =
+    Checked<values_must_be_a_View_of_rank_1_to_4_that_exec_can_read_or_a_Computed, Exec>;
+template <class Exec>
+using OutputArgument = Checked<out_must_be_a_View_that_exec_can_write_or_a_tuple_of_those, Exec>;
 
 } // namespace keyfold::detail

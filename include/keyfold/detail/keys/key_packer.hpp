@@ -2,7 +2,7 @@
 
 // From a caller's keys, of one column or several, to packed keys and back.
 
-#include <keyfold/detail/arguments/key_columns.hpp>
+#include <keyfold/detail/arguments/rules.hpp>
 #include <keyfold/detail/keys/packed_keys.hpp>
 
 namespace keyfold::detail {
@@ -18,6 +18,18 @@ concept AnyGroupKey = are_group_keys<as_columns<T>>;
 
 template <class Keys, class Exec>
 concept GroupKeysOn = AnyKeysOn<Keys, Exec> && are_group_keys<key_of<Keys>>;
+
+template <class Exec>
+struct keys_must_be_integers_or_floats_in_Views_of_rank_1_that_exec_can_read {
+  template <class T>
+  static constexpr bool holds = GroupKeysOn<T, Exec>;
+};
+template <class Exec>
+using WrongGroupKeys =
+    Wrong<keys_must_be_integers_or_floats_in_Views_of_rank_1_that_exec_can_read, Exec>;
+template <class Exec>
+using GroupKeysArgument =
+    Checked<keys_must_be_integers_or_floats_in_Views_of_rank_1_that_exec_can_read, Exec>;
 
 /// A single column takes a whole word, so that its packed key is its code.
 template <AnyGroupKey Key>

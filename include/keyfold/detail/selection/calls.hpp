@@ -73,7 +73,8 @@ template <class Put, class Exec, class Values, class T>
 auto prepare_selection(const Input<Exec, Values>& input, std::int64_t groups, T* out, Layout layout,
                        std::int64_t step, Questions questions, bool skips_nan) {
   static_assert(GroupKey<item_of<Values>>,
-                "keyfold: quantiles and distinct counts need real numbers of up to 64 bits");
+                "keyfold: quantiles and distinct counts need real numbers of up to 64 bits, and "
+                "take no weights");
   if (groups == whole_lines)
     layout = one_per_line(input, "out", layout);
   else
