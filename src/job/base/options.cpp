@@ -155,7 +155,7 @@ void check_options(const Options& options) {
   require(!options.inputs.empty(), "no input file is given");
   const OutputOptions& output = options.output;
   require(options.verb != Verb::scan || !output.path.empty() || output.is(Format::csv),
-          "scan needs -o OUT.h5");
+          "scan needs -o OUT.h5, or --format csv");
   require(!output.path.empty() || !output.is(Format::netcdf), "--format netcdf needs -o OUT.nc");
   check_grouping(options);
   check_operators(options);
