@@ -5,7 +5,6 @@
 #include <keyfold/mpi/detail/agree.hpp>
 #include <keyfold/mpi/detail/collectives.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>

@@ -8,7 +8,6 @@
 #include <keyfold/mpi/detail/routes.hpp>
 
 #include <bit>
-#include <cstring>
 #include <exception>
 
 namespace keyfold::mpi::detail {

@@ -2,8 +2,6 @@
 
 #include "runtime/kernels/exec.hpp"
 
-#include <keyfold/detail/backend/launch.hpp>
-
 #include <algorithm>
 
 namespace keyfold::runtime {

@@ -3,8 +3,6 @@
 #include "runtime/kernels/bin_kernels.hpp"
 #include "runtime/kernels/packed.hpp"
 
-#include <algorithm>
-
 namespace keyfold::runtime {
 
 /// Gives each row that is still kept the reason which `find(row)` has against it, and counts those.

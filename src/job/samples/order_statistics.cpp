@@ -3,7 +3,6 @@
 #include <keyfold/mpi/detail/holders.hpp>
 
 #include <bit>
-#include <cstring>
 
 namespace keyfold::job {
 namespace {

@@ -2,8 +2,6 @@
 
 #include "job/terms/computed.hpp"
 
-#include <algorithm>
-
 namespace keyfold::job {
 namespace {
 

@@ -3,8 +3,6 @@
 #include "runtime/device.hpp"
 #include "runtime/kernels/typed_reducer.hpp"
 
-#include <keyfold/detail/plan/flag_segments.hpp>
-
 namespace keyfold::runtime {
 
 /// In 128 bits, which no sum of 2^63 values can leave.

@@ -3,7 +3,6 @@
 // A CPU core takes adjacent lines row by row, as they lie in memory.
 
 #include <keyfold/detail/cpu/fold.hpp>
-#include <keyfold/detail/fold/thread_spans.hpp>
 
 namespace keyfold::detail {
 

@@ -2,6 +2,7 @@
 
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/cpu/bundle.hpp>
+#include <keyfold/detail/fold/thread_spans.hpp>
 
 namespace keyfold::detail {
 

@@ -8,6 +8,7 @@
 #include <keyfold/detail/dispatch/one_launch.hpp>
 #include <keyfold/detail/fold/short_lines.hpp>
 #include <keyfold/detail/fold/sink.hpp>
+#include <keyfold/detail/fold/thread_spans.hpp>
 #include <keyfold/detail/gpu/scan_tiles.hpp>
 
 namespace keyfold::detail {

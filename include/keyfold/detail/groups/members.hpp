@@ -3,6 +3,7 @@
 // Which rows are in which group: as a label on each row, as cuts over the rows in sorted order, or
 // both. Neither depends on the type of key.
 
+#include <keyfold/detail/plan/flag_runs.hpp>
 #include <keyfold/detail/sort/counting_sort.hpp>
 #include <keyfold/detail/sort/sort.hpp>
 

@@ -9,7 +9,7 @@
 #include <keyfold/detail/backend/cohort.hpp>
 #include <keyfold/detail/backend/team.hpp>
 #include <keyfold/detail/keys/chunks.hpp>
-#include <keyfold/detail/plan/flag_runs.hpp>
+#include <keyfold/detail/plan/counts.hpp>
 
 namespace keyfold::detail {
 

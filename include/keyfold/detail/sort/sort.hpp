@@ -2,7 +2,7 @@
 
 // A stable radix sort of codes, which also tells where each came from.
 
-#include <keyfold/detail/plan/flag_segments.hpp>
+#include <keyfold/detail/backend/mailbox.hpp>
 #include <keyfold/detail/sort/partition.hpp>
 #include <keyfold/detail/sort/sort_cpu.hpp>
 

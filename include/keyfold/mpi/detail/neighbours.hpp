@@ -15,7 +15,6 @@ public:
 
   const Communicator& comm() const { return comm_; }
   const Routes& routes() const { return routes_; }
-  bool is_pending() const { return is_pending_; }
 
   /// Throws if a round is pending.
   void require_idle(const char* call) const;
