@@ -4,6 +4,7 @@
 
 #include <keyfold/detail/base/bits.hpp>
 #include <keyfold/detail/base/memory.hpp>
+#include <keyfold/detail/base/transfer.hpp>
 #include <keyfold/error.hpp>
 
 #include <span>
@@ -34,19 +35,15 @@ inline constexpr std::int64_t ids_per_block = 512;
 template <class Exec, class T>
 auto copy_to_view(const Exec& exec, const char* label, const std::vector<T>& items) {
   auto view = allocate<Kokkos::View<T*, typename Exec::memory_space>>(exec, label, items.size());
-  using Host = Kokkos::View<const T*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
-  Kokkos::deep_copy(exec, view, Host(items.data(), items.size()));
-  fence(exec, label);
+  upload(exec, items, view.data());
   return view;
 }
 
+/// For a view with no gaps. Waits.
 template <class Exec, class View>
 auto copy_to_vector(const Exec& exec, const View& view) {
-  using T = typename View::non_const_value_type;
-  std::vector<T> items(view.size());
-  using Host = Kokkos::View<T*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
-  Kokkos::deep_copy(exec, Host(items.data(), items.size()), view);
-  fence(exec, "keyfold::shared_ids::copy");
+  std::vector<typename View::non_const_value_type> items(view.size());
+  download(exec, view.data(), items);
   return items;
 }
 

@@ -3,6 +3,7 @@
 // A key's *code* is an unsigned integer that sorts as the key does.
 
 #include <keyfold/detail/arguments/lines.hpp>
+#include <keyfold/detail/base/transfer.hpp>
 #include <keyfold/detail/keys/chunks.hpp>
 #include <keyfold/workspace.hpp>
 
@@ -72,12 +73,7 @@ template <class Exec, class Code>
 const Code* upload_dropped(const Exec& exec, const std::vector<Code>& codes,
                            const Workspace& workspace) {
   Code* const all = reserve<Code>(workspace, Buffer::dropped, exec, std::ssize(codes));
-  Kokkos::deep_copy(
-      exec,
-      Kokkos::View<Code*, typename Exec::memory_space, Kokkos::MemoryUnmanaged>(all, codes.size()),
-      Kokkos::View<const Code*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(codes.data(),
-                                                                            codes.size()));
-  fence(exec, "keyfold::groups::dropped");
+  upload(exec, codes, all);
   return all;
 }
 

@@ -180,8 +180,7 @@ template <class Exec, class Keys, class Equal>
 Cuts flag_runs(const Exec& exec, const Keys& keys, std::int64_t rows, const Equal& equal,
                const Workspace& workspace) {
   const Cuts cuts = reserve_cuts(exec, rows, workspace);
-  launch_teams("keyfold::runs::flag", exec, rows / block_rows + 1,
-               flag_kernel<Exec>(keys, equal, cuts));
+  launch_teams("keyfold::runs::flag", exec, blocks_of(rows), flag_kernel<Exec>(keys, equal, cuts));
   return cuts;
 }
 

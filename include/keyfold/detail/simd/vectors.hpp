@@ -30,18 +30,16 @@
 #endif
 
 // The functions between these two may use further instructions.
-#define KEYFOLD_TARGET_PRAGMA(text) _Pragma(#text)
 #ifndef KEYFOLD_CHOOSE_VECTORS
 #define KEYFOLD_BEGIN_TARGET(features)
 #define KEYFOLD_END_TARGET
 #elif defined(__clang__)
 #define KEYFOLD_BEGIN_TARGET(features)                                                             \
-  KEYFOLD_TARGET_PRAGMA(                                                                           \
-      clang attribute push(__attribute__((target(features))), apply_to = function))
+  KEYFOLD_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define KEYFOLD_END_TARGET _Pragma("clang attribute pop")
 #else
 #define KEYFOLD_BEGIN_TARGET(features)                                                             \
-  _Pragma("GCC push_options") KEYFOLD_TARGET_PRAGMA(GCC target(features))
+  _Pragma("GCC push_options") KEYFOLD_PRAGMA(GCC target(features))
 #define KEYFOLD_END_TARGET _Pragma("GCC pop_options")
 #endif
 
