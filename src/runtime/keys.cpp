@@ -42,7 +42,7 @@ struct GivenReason {
 template <class Key>
 struct UnwantedKey {
   const Key* keys;
-  detail::Dropped<detail::CodeOf<Key>> dropped;
+  detail::DroppedCodes<detail::CodeOf<Key>> dropped;
 
   KOKKOS_FORCEINLINE_FUNCTION DropReason operator()(std::int64_t row) const {
     return detail::is_nan(keys[row])                ? DropReason::not_a_number
@@ -100,7 +100,7 @@ struct KeyEncoder::Kernels {
   KeyList dropped_keys;
   Options options;
   KeyField field{};
-  std::variant<detail::Dropped<std::uint32_t>, detail::Dropped<std::uint64_t>> dropped{};
+  std::variant<detail::DroppedCodes<std::uint32_t>, detail::DroppedCodes<std::uint64_t>> dropped{};
   Workspace dropped_memory{};
   DeviceBins bins{};
   std::vector<std::int64_t> first_bins{};
@@ -209,7 +209,7 @@ std::optional<std::int64_t> KeyWindow::add(const KeyEncoder& encoder, const void
   std::int64_t first_stray = rows;
   own.with_type([&]<class Key>(Key) {
     const auto* const keys = static_cast<const Key*>(column);
-    if (const auto& dropped = std::get<detail::Dropped<detail::CodeOf<Key>>>(own.dropped);
+    if (const auto& dropped = std::get<detail::DroppedCodes<detail::CodeOf<Key>>>(own.dropped);
         dropped.count > 0)
       leaves_out_ = leaves_any_out(rows, reasons_to_update(), UnwantedKey<Key>{keys, dropped});
     if (own.options.dense) {

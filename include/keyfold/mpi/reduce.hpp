@@ -9,7 +9,7 @@ namespace mpi::detail {
 
 /// Writes one piece of every line from its state.
 template <class Pass>
-struct PutStates {
+struct PutPiece {
   Pass pass;
   std::int64_t piece;
   const Boxed<typename Pass::State>* states;
@@ -24,7 +24,7 @@ void put_states(const Exec& exec, const Pass& pass, std::int64_t piece,
                 const std::vector<Boxed<typename Pass::State>>& states,
                 const Workspace& workspace) {
   launch_range("keyfold::mpi::put_states", exec, pass.shape.lines,
-               PutStates<Pass>{pass, piece, stage(exec, states, workspace)});
+               PutPiece<Pass>{pass, piece, stage(exec, states, workspace)});
 }
 
 /// Reduces this rank's pieces. A first piece that began on a lower rank travels down to there, and

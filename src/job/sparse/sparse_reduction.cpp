@@ -28,7 +28,7 @@ operators_of(const std::vector<OperatorOutput>& outputs) {
 Range overlap(Range a, Range b) { return {larger(a.begin, b.begin), std::min(a.end, b.end)}; }
 
 /// The results that the table holds at once.
-struct Block {
+struct ResultBlock {
   Range groups;
   Range lines;
 
@@ -77,16 +77,17 @@ public:
       const std::int64_t width =
           larger(1, std::min(most_results, 4 * context_.window_size.best) / height);
       context_.output.step([&] {
-        each_block(split(lines, comm.rank(), comm.size()), height, width, [&](const Block& block) {
-          fold(reader, block.lines, block, table);
-          write(block, {0, block.size()}, table);
-        });
+        each_block(split(lines, comm.rank(), comm.size()), height, width,
+                   [&](const ResultBlock& block) {
+                     fold(reader, block.lines, block, table);
+                     write(block, {0, block.size()}, table);
+                   });
       });
       return;
     }
     const Range mine = split(matrix_.shape()[matrix_.major_axis()], comm.rank(), comm.size());
     const std::int64_t width = std::clamp<std::int64_t>(lines, 1, most_results);
-    each_block({0, lines}, most_results / width, width, [&](const Block& block) {
+    each_block({0, lines}, most_results / width, width, [&](const ResultBlock& block) {
       context_.meter.agree(Phase::compute, [&] { fold(reader, mine, block, table); });
       join_ranks(block.size(), table);
       context_.output.step(
@@ -136,7 +137,7 @@ private:
   }
 
   void each_block(Range lines, std::int64_t height, std::int64_t width,
-                  const std::function<void(const Block&)>& visit) const {
+                  const std::function<void(const ResultBlock&)>& visit) const {
     const std::int64_t groups = groups_.value_or(1);
     for (std::int64_t line = lines.begin; line < lines.end; line += width)
       for (std::int64_t group = 0; group < groups; group += height)
@@ -145,7 +146,8 @@ private:
   }
 
   /// Results are numbered as they lie in the block's box of the output.
-  runtime::SparseAxis axis_of(int axis, const SparseMatrix::Part& part, const Block& block) const {
+  runtime::SparseAxis axis_of(int axis, const SparseMatrix::Part& part,
+                              const ResultBlock& block) const {
     const std::int64_t first = part.box.start[axis];
     if (axis == line_axis_)
       return {nullptr, block.lines.begin - first, block.lines.size(),
@@ -155,14 +157,14 @@ private:
     return {group_of_ + first, block.groups.begin, block.groups.size(), group_step(block)};
   }
 
-  std::int64_t group_step(const Block& block) const {
+  std::int64_t group_step(const ResultBlock& block) const {
     return line_axis_ == 1 ? block.lines.size() : 1;
   }
 
   /// The first stretch of these major lines that is worth reading for a block. If they are rows, it
   /// begins and ends with rows of the block's groups, and has no gap of more than `most_gap`
   /// others.
-  Range next_stretch(Range lines, const Block& block, std::int64_t most_gap) const {
+  Range next_stretch(Range lines, const ResultBlock& block, std::int64_t most_gap) const {
     if (line_axis_ == matrix_.major_axis() || labels_.empty())
       return lines;
     const auto is_wanted = [&](std::int64_t row) {
@@ -176,7 +178,7 @@ private:
     return {lines.begin, end};
   }
 
-  void fold(EntryReader& reader, Range major_lines, const Block& block,
+  void fold(EntryReader& reader, Range major_lines, const ResultBlock& block,
             runtime::SparseTable& table) const {
     constexpr std::int64_t entries_worth_a_read = 4096;
     const int major = matrix_.major_axis();
@@ -225,7 +227,7 @@ private:
   }
 
   /// For the block's results that the table begins with.
-  void write(const Block& block, Range results, runtime::SparseTable& table) {
+  void write(const ResultBlock& block, Range results, runtime::SparseTable& table) {
     table.add_zeros(results.begin, results.size(),
                     reinterpret_cast<const std::int64_t*>(group_rows_.reserve(0)) +
                         block.groups.begin,

@@ -14,7 +14,7 @@ void announce(const TermPointer& term, const std::string& user, const Selection&
 }
 
 /// As Python cuts a slice to the extent.
-Stretch stretch_of(const Subscript& range, std::int64_t extent) {
+Slice slice_of(const Subscript& range, std::int64_t extent) {
   const auto place = [extent](std::int64_t index) {
     return std::clamp<std::int64_t>(index < 0 ? index + extent : index, 0, extent);
   };
@@ -124,10 +124,10 @@ TermPointer Binder::subscripted(const Formula& formula, const Expression& expres
     }
     const std::int64_t extent = whole->shape()[map.size()];
     if (subscript.kind == Subscript::Kind::range) {
-      Stretch& stretch = selection.emplace_back(stretch_of(subscript, extent));
+      Slice& slice = selection.emplace_back(slice_of(subscript, extent));
       // What lies in later parts must not make the axis look like one that is repeated.
-      stretch.count =
-          is_draft_ ? std::max(stretch.count, std::min<std::int64_t>(extent, 2)) : stretch.count;
+      slice.count =
+          is_draft_ ? std::max(slice.count, std::min<std::int64_t>(extent, 2)) : slice.count;
       map.push_back(rank++);
       continue;
     }

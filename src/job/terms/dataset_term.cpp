@@ -55,12 +55,12 @@ bool DatasetTerm::read(const Box& box, Scalar as, void* items, std::uint8_t* fla
 Box DatasetTerm::with_what_others_need(Box box) const {
   constexpr std::int64_t most_columns = 16;
   for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
-    const Stretch& model = uses_.begin()->second[axis];
+    const Slice& model = uses_.begin()->second[axis];
     Range starts{model.start, model.start}, all = starts;
     std::int64_t wanted = 0;
     bool are_alike = true;
     for (const auto& [user, selection] : uses_) {
-      const Stretch& own = selection[axis];
+      const Slice& own = selection[axis];
       starts = {std::min(starts.begin, own.start), std::max(starts.end, own.start)};
       all = {starts.begin, std::max(all.end, own.start + (own.count - 1) * own.step + 1)};
       wanted += own.count;

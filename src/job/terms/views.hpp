@@ -7,11 +7,11 @@
 namespace keyfold::job {
 
 /// So many indices of one axis.
-struct Stretch {
+struct Slice {
   std::int64_t start = 0, count = 0, step = 1;
-  bool operator==(const Stretch&) const = default;
+  bool operator==(const Slice&) const = default;
 };
-using Selection = std::vector<Stretch>;
+using Selection = std::vector<Slice>;
 
 /// All of a shape.
 Selection select_all(const Shape& shape);

@@ -13,7 +13,7 @@ namespace keyfold::detail {
 template <class Key>
 struct KeysOfSlots {
   CodeOf<Key> least;
-  Seen seen;
+  SeenSlots seen;
   Key* keys;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t slot, std::int64_t /*same*/) const {
@@ -26,7 +26,7 @@ struct KeysOfSlots {
 template <class Key>
 struct KeysOfSeenSlots {
   CodeOf<Key> least;
-  Seen seen;
+  SeenSlots seen;
   Key* keys;
 
   KOKKOS_FUNCTION void operator()(std::int64_t word) const {

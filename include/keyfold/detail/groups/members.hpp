@@ -24,7 +24,7 @@ struct Members {
   std::int64_t groups = 0;
   bool repeatable = false;
   std::optional<Labels> labels = Labels{};
-  Seen seen{};
+  SeenSlots seen{};
   bool borrowed = false; ///< the labels lie in the caller's keys
   std::optional<Order> order{};
   bool needs_order = false; ///< some reduction has gone through it
@@ -63,7 +63,7 @@ void own_labels(const Exec& exec, Members& members) {
     own.words =
         write_groups(exec, members, reserve<Label>(workspace, Buffer::labels, exec, members.rows));
   members.labels = own;
-  members.seen = Seen{};
+  members.seen = SeenSlots{};
   members.borrowed = false;
 }
 

@@ -47,7 +47,7 @@ KOKKOS_FORCEINLINE_FUNCTION Key decode(CodeOf<Key> code) {
 /// The codes that are in no group. The usual single one needs no memory. Several are a hash set
 /// with linear probing, so sparse that most searches end at once. Its empty cells hold `first`.
 template <class Code>
-struct Dropped {
+struct DroppedCodes {
   std::int64_t count = 0;
   Code first = 0;
   const Code* cells = nullptr;
@@ -78,8 +78,8 @@ const Code* upload_dropped(const Exec& exec, const std::vector<Code>& codes,
 }
 
 template <class Exec, class Key>
-Dropped<CodeOf<Key>> list_dropped(const Exec& exec, const std::vector<Key>& keys,
-                                  const Workspace& workspace) {
+DroppedCodes<CodeOf<Key>> list_dropped(const Exec& exec, const std::vector<Key>& keys,
+                                       const Workspace& workspace) {
   using Code = CodeOf<Key>;
   std::vector<Code> codes(Floating<Key> ? 1 : 0, ~Code{0});
   for (const Key key : keys)
@@ -90,8 +90,8 @@ Dropped<CodeOf<Key>> list_dropped(const Exec& exec, const std::vector<Key>& keys
   // Short lists get more room, which they have in the cache.
   const auto count = std::ssize(codes);
   const auto homes = greater(2 * count, lesser<std::int64_t>(32 * count, 1 << 15));
-  Dropped<Code> dropped{count, codes[0], nullptr,
-                        static_cast<std::uint32_t>(lesser<std::int64_t>(homes, UINT32_MAX))};
+  DroppedCodes<Code> dropped{count, codes[0], nullptr,
+                             static_cast<std::uint32_t>(lesser<std::int64_t>(homes, UINT32_MAX))};
   std::vector<Code> cells(dropped.homes + count, dropped.first);
   for (const Code code : codes)
     *std::find_if(cells.begin() + dropped.home_of(code), cells.end(),
@@ -108,7 +108,7 @@ struct KeyCodes {
 
   Keys keys;
   std::int64_t rows;
-  Dropped<Code> dropped;
+  DroppedCodes<Code> dropped;
 
   KOKKOS_FORCEINLINE_FUNCTION Code load(std::int64_t row) const {
     return encode<Key>(keys.at({}).load(row));
@@ -138,7 +138,7 @@ struct FindRange {
       greatest = greater<Code>(greatest, code & ~mask);
     };
     const Chunks<Exec> chunks{0, codes.rows};
-    const Dropped<Code> dropped = codes.dropped;
+    const DroppedCodes<Code> dropped = codes.dropped;
     if (dropped.count <= 1) // a loop of its own, with no search to keep it from vector instructions
       chunks.visit(chunk, codes, [&](std::int64_t, Code code) { widen(code, dropped.is(code)); });
     else
@@ -161,7 +161,7 @@ auto find_range(const Exec& exec, const KeyCodes<Keys>& codes) {
 
 template <class Code, class Offset>
 struct WriteOffsets {
-  Dropped<Code> dropped;
+  DroppedCodes<Code> dropped;
   Code least;
   Offset none;
   Offset* offsets;

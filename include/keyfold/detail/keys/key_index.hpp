@@ -116,7 +116,7 @@ private:
                               LookUpKey<Batch>{batch, this->keys()}, news);
     else
       Kokkos::parallel_reduce(label, range_policy(exec, rows.count()),
-                              LookUpKeys<Exec, Batch>{batch, this->keys(), is_far}, news);
+                              LookUpKeysOnCpu<Exec, Batch>{batch, this->keys(), is_far}, news);
     if (news == 0 || news >= gave_up)
       return news == 0;
 

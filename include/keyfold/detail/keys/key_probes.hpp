@@ -252,7 +252,7 @@ struct KeyBatch {
 /// listed, so that their searches neither spoil its predictions nor wait for memory one after
 /// another.
 template <class Exec, class Batch>
-struct LookUpKeys {
+struct LookUpKeysOnCpu {
   Batch batch;
   PackedKeys known;
   bool is_far;

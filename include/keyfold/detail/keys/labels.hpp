@@ -62,7 +62,7 @@ struct Labels {
 };
 
 /// Which slots are groups, and which groups they are. Without flags, each slot is that group.
-struct Seen {
+struct SeenSlots {
   FlagWord* flags = nullptr;
   Label* before = nullptr; ///< the flags that are set before each word
 
@@ -79,7 +79,7 @@ struct Seen {
 };
 
 struct MarkSeen {
-  Seen seen;
+  SeenSlots seen;
   Label slots;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t /*row*/, Label label) const {
@@ -90,7 +90,7 @@ struct MarkSeen {
 };
 
 struct CountSeen {
-  Seen seen;
+  SeenSlots seen;
 
   KOKKOS_FUNCTION void operator()(std::int64_t word, std::int64_t& before, bool final) const {
     if (final)
@@ -101,7 +101,7 @@ struct CountSeen {
 
 /// Finds the slots that have rows, and waits for their number.
 template <class Exec>
-std::int64_t find_seen(const Exec& exec, const Labels& labels, std::int64_t rows, Seen& seen,
+std::int64_t find_seen(const Exec& exec, const Labels& labels, std::int64_t rows, SeenSlots& seen,
                        const Workspace& workspace) {
   const std::int64_t words = divide_up(labels.slots, word_rows);
   seen.flags = reserve<FlagWord>(workspace, Buffer::seen, exec, 2 * words);
@@ -119,14 +119,14 @@ std::int64_t find_seen(const Exec& exec, const Labels& labels, std::int64_t rows
     begin = end;
   }
   if (groups == labels.slots)
-    seen = Seen{};
+    seen = SeenSlots{};
   return groups;
 }
 
 template <class Stored>
 struct WriteGroups {
   Labels labels;
-  Seen seen;
+  SeenSlots seen;
   Stored* groups;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t row, Label label) const {

@@ -151,7 +151,7 @@ CodeArrays<Code> reserve_code_arrays(const Exec& exec, std::int64_t count,
 }
 
 template <class Code>
-struct Arranged {
+struct ArrangedSamples {
   Samples samples;
   CodeArrays<Code> arrays;
 };
@@ -165,7 +165,7 @@ auto arrange(const Exec& exec, CodeSource<AnyLines> source, Samples groups,
   groups.lines = source.shape.lines;
   const auto arrays = reserve_code_arrays<Code>(exec, groups.rows * groups.lines, workspace);
   copy_codes(exec, source, arrays.codes, by_rows);
-  return Arranged<Code>{groups, arrays};
+  return ArrangedSamples<Code>{groups, arrays};
 }
 
 /// Each piece of a grouping starts after the end before it, or after the rows in no group there.
@@ -233,7 +233,7 @@ auto arrange(const Exec& exec, CodeSource<AnyLines> source, Members& members,
         reserve<std::int64_t>(workspace, Buffer::bounds, exec, members.groups + 1);
     deal_by_label(exec, LabelledCodes<AnyLines>{source.lines, *members.labels}, members.rows,
                   members.labels->slots, arrays.codes, arrays.spare, offsets, workspace);
-    return Arranged<Code>{{offsets, offsets + 1, members.groups, members.rows}, arrays};
+    return ArrangedSamples<Code>{{offsets, offsets + 1, members.groups, members.rows}, arrays};
   }
   const Order& order = order_of(exec, members);
   source.order = order.rows;

@@ -46,7 +46,7 @@ struct SelectionCall {
 
   /// The first `skipped` groups have no results. Waits.
   template <class Exec>
-  void run(const Exec& exec, const Arranged<Code>& arranged, const Workspace& workspace,
+  void run(const Exec& exec, const ArrangedSamples<Code>& arranged, const Workspace& workspace,
            std::int64_t skipped = 0, std::int64_t first_group = 0) const {
     const Samples& samples = arranged.samples;
     Selection<Exec, Code> selection(exec, questions, highest_code, samples.count(), workspace);

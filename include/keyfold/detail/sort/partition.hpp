@@ -259,7 +259,7 @@ struct MoveTiles {
 };
 
 /// On the device, where the rows of each digit start.
-struct Parts {
+struct PartStarts {
   const std::int64_t* places;
   std::int64_t spans;
   int count;
@@ -272,7 +272,7 @@ struct Parts {
 
 /// Orders at least one row by a digit.
 template <class Exec, class Source>
-Parts partition(const Exec& exec, Partition<Source> pass, const Workspace& workspace) {
+PartStarts partition(const Exec& exec, Partition<Source> pass, const Workspace& workspace) {
   using Size = PartitionSize<Exec, Source>;
   constexpr GroupTuning tuned = group_tuning<Exec>;
   const std::int64_t tile_rows = team_size_on(exec, Size::threads) * Size::held;

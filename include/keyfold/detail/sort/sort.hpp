@@ -54,7 +54,7 @@ Sorted<Code> sort_codes(const Exec& exec, NumberedCodes<Code> source, std::int64
   auto* spare_rows = reserve<std::int64_t>(workspace, Buffer::spare, exec, passes > 1 ? count : 0);
   if constexpr (!tuning<Exec>.team_tiles) {
     if (passes > SortPartsOnCpu<Code>::worth_passes && count > 0) {
-      const Parts parts = partition(
+      const PartStarts parts = partition(
           exec,
           Partition<NumberedCodes<Code>>{source, count, bits - digit_bits, digit_bits, codes, rows,
                                          group_tuning<Exec>.target_sort_spans},
@@ -68,7 +68,7 @@ Sorted<Code> sort_codes(const Exec& exec, NumberedCodes<Code> source, std::int64
     std::swap(rows, spare_rows);
 
   for (int shift = 0; shift < bits && count > 0; shift += digit_bits) {
-    const Parts parts =
+    const PartStarts parts =
         partition(exec,
                   Partition<NumberedCodes<Code>>{source, count, shift, digit_bits, codes, rows,
                                                  group_tuning<Exec>.target_sort_spans},

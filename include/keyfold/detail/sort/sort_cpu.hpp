@@ -21,7 +21,7 @@ struct SortPartsOnCpu {
     std::int64_t* rows;
   };
 
-  Parts parts;
+  PartStarts parts;
   Arrays sorted;
   Arrays spare;
 

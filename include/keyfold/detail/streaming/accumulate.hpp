@@ -15,7 +15,7 @@ namespace keyfold::detail {
 
 /// The kept rows of a batch, stably sorted so that no two parts share a slot or its cache line.
 struct PartedRows {
-  Parts parts{};
+  PartStarts parts{};
   const Label* labels = nullptr;
   const std::int64_t* rows = nullptr;
 };

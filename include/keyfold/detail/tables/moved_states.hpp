@@ -32,7 +32,7 @@ template <class State>
 struct MovedStates {
   const Label* labels;
   const State* states;
-  Parts parts;
+  PartStarts parts;
 
   KOKKOS_FORCEINLINE_FUNCTION Label load(std::int64_t row) const { return labels[row]; }
   KOKKOS_FORCEINLINE_FUNCTION bool keeps(Label /*label*/) const { return true; }

@@ -69,7 +69,7 @@ struct JoinTables {
 
   Pass pass;
   Tables<typename Pass::State> tables;
-  Seen seen;
+  SeenSlots seen;
   std::int64_t step = 1;
   std::int64_t given = tables.spans;           ///< tables that each line has
   std::int64_t joined = divide_up(given, fan); ///< and is left with
@@ -96,7 +96,7 @@ struct JoinTables {
 template <class Pass>
 struct PutTable {
   Pass pass;
-  Seen seen;
+  SeenSlots seen;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t slot,
                                               const typename Pass::State& state) const {
@@ -107,7 +107,7 @@ struct PutTable {
 
 template <class Exec, class Pass, class State>
 void join_tables(const Exec& exec, const Pass& pass, const Tables<State>& tables,
-                 const Seen& seen) {
+                 const SeenSlots& seen) {
   if (tables.in_output && HasAtomics<decltype(pass.op)>) // whose states are then their results
     return;
   if (tables.spans * pass.shape.lines == 1)

@@ -15,7 +15,7 @@ inline constexpr Memory memory_of = is_cpu<Exec>                  ? Memory::host
                                                                   : Memory::other_device;
 
 /// What an exchange borrows.
-struct Link {
+struct ExchangeContext {
   const Communicator& comm;
   const Workspace& workspace;
   Bytes& staged;
@@ -26,17 +26,17 @@ template <class Exec, class T>
 class Exchange {
 public:
   /// Allocates, and does not yet communicate.
-  Exchange(const Exec& exec, const Link& link, const Routes& out, const Routes& in,
+  Exchange(const Exec& exec, const ExchangeContext& context, const Routes& out, const Routes& in,
            const Shape& shape)
       : exec_(exec),
-        link_(link),
+        context_(context),
         out_(out),
         in_(in),
         shape_(shape),
-        sent_(reserve<T>(link.workspace, Buffer::sent, exec, out.items * shape.lines)),
-        received_(reserve<T>(link.workspace, Buffer::received, exec, in.items * shape.lines)) {
-    if (must_stage(link.comm, memory))
-      link.staged.resize(greater(link.staged.size(), bytes(out.items + in.items)));
+        sent_(reserve<T>(context.workspace, Buffer::sent, exec, out.items * shape.lines)),
+        received_(reserve<T>(context.workspace, Buffer::received, exec, in.items * shape.lines)) {
+    if (must_stage(context.comm, memory))
+      context.staged.resize(greater(context.staged.size(), bytes(out.items + in.items)));
   }
 
   Lines<T> sent() const { return lines_of(sent_); }
@@ -46,18 +46,18 @@ public:
   Exchange reversed() const { return Exchange(*this, in_, out_); }
 
   void run() const {
-    if (must_stage(link_.comm, memory)) {
-      std::byte* const sent = link_.staged.data();
+    if (must_stage(context_.comm, memory)) {
+      std::byte* const sent = context_.staged.data();
       std::byte* const received = sent + bytes(out_.items);
       for (const auto& [first, count] : others(out_))
         copy_bytes(exec_, sent + bytes(first), sent_ + first * shape_.lines, bytes(count), true);
-      exchange_items(link_.comm, sent, out_, received, in_, bytes(1));
+      exchange_items(context_.comm, sent, out_, received, in_, bytes(1));
       for (const auto& [first, count] : others(in_))
         copy_bytes(exec_, received_ + first * shape_.lines, received + bytes(first), bytes(count),
                    false);
     } else {
       fence(exec_, "keyfold::mpi::exchange");
-      exchange_items(link_.comm, sent_, out_, received_, in_, bytes(1));
+      exchange_items(context_.comm, sent_, out_, received_, in_, bytes(1));
     }
     if (out_.own.count > 0)
       Kokkos::deep_copy(exec_, own_bytes(received_, in_), own_bytes(sent_, out_));
@@ -66,7 +66,7 @@ public:
 private:
   Exchange(const Exchange& there, const Routes& out, const Routes& in)
       : exec_(there.exec_),
-        link_(there.link_),
+        context_(there.context_),
         out_(out),
         in_(in),
         shape_(there.shape_),
@@ -94,7 +94,7 @@ private:
   }
 
   const Exec& exec_;
-  Link link_;
+  ExchangeContext context_;
   const Routes& out_;
   const Routes& in_;
   Shape shape_;

@@ -36,9 +36,10 @@ struct ListArrivedRows {
 /// Sends the rows of each share to its owner, and arranges those of this rank's groups. `pack(to)`
 /// writes the codes of the shares, row after row. `group_starts` gets the groups' offsets.
 template <class Code, class Exec, class Pack>
-Arranged<Code> gather_samples(const Communicator& comm, const Exec& exec, const Roster& roster,
-                              std::int64_t lines, const Pack& pack, const Workspace& workspace,
-                              std::vector<std::int64_t>& group_starts) {
+ArrangedSamples<Code> gather_samples(const Communicator& comm, const Exec& exec,
+                                     const Roster& roster, std::int64_t lines, const Pack& pack,
+                                     const Workspace& workspace,
+                                     std::vector<std::int64_t>& group_starts) {
   const RowRoutes routes = route_rows(comm, roster);
   Bytes staged;
   const auto exchange = on_every_rank(comm, [&] {

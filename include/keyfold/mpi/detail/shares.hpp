@@ -30,7 +30,7 @@ struct Shares {
   Bytes staged{};
   std::int64_t number = -1; ///< from `number_plan`
 
-  Link link() { return {comm, local->workspace, staged}; }
+  ExchangeContext exchange_context() { return {comm, local->workspace, staged}; }
 };
 
 template <class Plan, class Exec>
@@ -92,7 +92,8 @@ void reduce_shares(const char* call, const Exec& exec, Shares& shares, const Val
     signature = signature_of<Op>(input, whole, shares.number);
     require_room_for_rows(call, whole, shares.rows.total);
 
-    const Exchange<Exec, State> states(exec, shares.link(), shares.held, shares.owned, whole.shape);
+    const Exchange<Exec, State> states(exec, shares.exchange_context(), shares.held, shares.owned,
+                                       whole.shape);
     reduce_to_shares<InputFor<Exec, Op, Values>::may_have_lines>(exec, shares, whole,
                                                                  states.sent());
     return std::pair(whole, states);
@@ -135,8 +136,8 @@ void scan_shares(const char* call, const Exec& exec, Shares& shares, const Value
     signature = signature_of<Op>(input, whole, shares.number);
     signature.is_exclusive = options.exclusive;
     place_rows(call, whole, shares.rows);
-    const Exchange<Exec, typename decltype(whole)::State> states(exec, shares.link(), shares.held,
-                                                                 shares.owned, whole.shape);
+    const Exchange<Exec, typename decltype(whole)::State> states(
+        exec, shares.exchange_context(), shares.held, shares.owned, whole.shape);
     reduce_to_shares<InputFor<Exec, Op, Values>::may_have_lines>(exec, shares, whole,
                                                                  states.sent());
     return std::pair(whole, states);
@@ -161,8 +162,8 @@ void broadcast_shares(const char* call, const Exec& exec, Shares& shares, const 
     signature = signature_of_items<Item>(rows, shares.number);
     const auto kernel =
         prepare_broadcast(exec, rows, rows_of(*shares.local), shares.own.count, values, out);
-    return std::pair(
-        kernel, Exchange<Exec, Item>(exec, shares.link(), shares.owned, shares.held, kernel.shape));
+    return std::pair(kernel, Exchange<Exec, Item>(exec, shares.exchange_context(), shares.owned,
+                                                  shares.held, kernel.shape));
   });
   launch_range(
       "keyfold::mpi::copy_to_shares", exec, shares.own.count * whole.shape.lines,

@@ -18,7 +18,7 @@ struct Target {
 };
 
 // A chunk on its way from the file.
-struct Job {
+struct ChunkRead {
   Box box;                           // Full size, even at the dataset's edge.
   std::optional<Box> wanted;         // Nothing for a chunk that is read ahead.
   std::span<const std::byte> stored; // Empty if the chunk needs no decoding.
@@ -179,79 +179,81 @@ private:
   void load(std::span<const Shape> indices, const Target& target, Workspace& work) const {
     work.chunks.make_room(indices.size(), dataset_->chunk_bytes);
     work.stored_chunks.resize(std::max(work.stored_chunks.size(), indices.size()));
-    std::vector<Job> jobs(indices.size());
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      Job& job = jobs[i];
-      job.box = box_of(indices[i]);
-      job.wanted = intersect(job.box, target.box);
-      if (job.wanted && job.wanted->count == job.box.count && target.field.is_whole_record() &&
-          run_length(job.box.count, target.box.count) == element_count(job.box.count)) {
-        job.chunk = target.packed + offset_within(job.box, target.box, target.strides);
+    std::vector<ChunkRead> reads(indices.size());
+    for (std::size_t i = 0; i < reads.size(); ++i) {
+      ChunkRead& pending = reads[i];
+      pending.box = box_of(indices[i]);
+      pending.wanted = intersect(pending.box, target.box);
+      if (pending.wanted && pending.wanted->count == pending.box.count &&
+          target.field.is_whole_record() &&
+          run_length(pending.box.count, target.box.count) == element_count(pending.box.count)) {
+        pending.chunk = target.packed + offset_within(pending.box, target.box, target.strides);
       } else {
-        job.held.buffer = work.chunks.recycle();
-        job.chunk = job.held.buffer.reserve(dataset_->chunk_bytes);
+        pending.held.buffer = work.chunks.recycle();
+        pending.chunk = pending.held.buffer.reserve(dataset_->chunk_bytes);
       }
-      job.attempt([&] { fetch(job, work.stored_chunks[i], work); });
+      pending.attempt([&] { fetch(pending, work.stored_chunks[i], work); });
     }
 
-    decode(jobs, target, work);
+    decode(reads, target, work);
 
-    for (Job& job : jobs) {
-      if (job.error && job.wanted)
-        in_context("the chunk at " + to_string(job.box.start), [&] {
+    for (ChunkRead& pending : reads) {
+      if (pending.error && pending.wanted)
+        in_context("the chunk at " + to_string(pending.box.start), [&] {
           dataset_->file.require_intact();
-          std::rethrow_exception(job.error);
+          std::rethrow_exception(pending.error);
         });
-      if (!job.error && job.held.buffer.data() != nullptr)
-        work.chunks.keep(key_of(job.box), std::move(job.held), dataset_->chunk_bytes,
-                         job.wanted && finishes(*job.wanted, job.box, target.field));
+      if (!pending.error && pending.held.buffer.data() != nullptr)
+        work.chunks.keep(key_of(pending.box), std::move(pending.held), dataset_->chunk_bytes,
+                         pending.wanted && finishes(*pending.wanted, pending.box, target.field));
     }
   }
 
-  void fetch(Job& job, Buffer& room, Workspace& work) const {
-    const Extents start = to_extents(job.box.start);
-    const Box present = *intersect(job.box, whole(dataset_->shape));
+  void fetch(ChunkRead& pending, Buffer& room, Workspace& work) const {
+    const Extents start = to_extents(pending.box.start);
+    const Box present = *intersect(pending.box, whole(dataset_->shape));
     // Asking for the size fails for a chunk that was never written, and in a corrupt index.
     // H5Dread can tell the two apart.
     hsize_t bytes = 0;
-    if (!we_decode_ || (edges_differ_ && present.count != job.box.count) ||
+    if (!we_decode_ || (edges_differ_ && present.count != pending.box.count) ||
         H5Dget_chunk_storage_size(dataset_->handle, start.data(), &bytes) < 0 || bytes == 0)
-      return dataset_->read_box(present, dataset_->type, job.chunk, job.box.count, work);
+      return dataset_->read_box(present, dataset_->type, pending.chunk, pending.box.count, work);
 
     if (bytes > static_cast<hsize_t>(dataset_->file.size()))
       fail("it is corrupt: it claims to be stored in ", bytes, " bytes");
     std::byte* const stored = room.reserve(static_cast<std::int64_t>(bytes));
 #if H5_VERSION_GE(2, 0, 0)
     std::size_t capacity = bytes;
-    check(H5Dread_chunk2(dataset_->handle, H5P_DEFAULT, start.data(), &job.skipped_filters, stored,
-                         &capacity),
+    check(H5Dread_chunk2(dataset_->handle, H5P_DEFAULT, start.data(), &pending.skipped_filters,
+                         stored, &capacity),
           "read it");
 #else
-    check(H5Dread_chunk(dataset_->handle, H5P_DEFAULT, start.data(), &job.skipped_filters, stored),
+    check(H5Dread_chunk(dataset_->handle, H5P_DEFAULT, start.data(), &pending.skipped_filters,
+                        stored),
           "read it");
 #endif
-    job.stored = {stored, static_cast<std::size_t>(bytes)};
-    if (job.held.buffer.data() != nullptr && (job.skipped_filters & 1) == 0 &&
+    pending.stored = {stored, static_cast<std::size_t>(bytes)};
+    if (pending.held.buffer.data() != nullptr && (pending.skipped_filters & 1) == 0 &&
         can_stay_shuffled()) {
-      job.held.shuffled = true;
-      job.skipped_filters |= 1;
+      pending.held.shuffled = true;
+      pending.skipped_filters |= 1;
     }
   }
 
-  void decode(std::vector<Job>& jobs, const Target& target, Workspace& work) const {
-    const int threads = static_cast<int>(std::min<std::size_t>(work.threads, jobs.size()));
+  void decode(std::vector<ChunkRead>& reads, const Target& target, Workspace& work) const {
+    const int threads = static_cast<int>(std::min<std::size_t>(work.threads, reads.size()));
     work.decoders.resize(work.threads);
     std::atomic<std::size_t> next = 0;
     work.run_tasks(threads, [&](int thread) {
-      for (std::size_t i = next++; i < jobs.size(); i = next++) {
-        Job& job = jobs[i];
-        job.attempt([&] {
-          if (!job.stored.empty())
+      for (std::size_t i = next++; i < reads.size(); i = next++) {
+        ChunkRead& pending = reads[i];
+        pending.attempt([&] {
+          if (!pending.stored.empty())
             work.decoders[thread].decode(
-                filters_, job.skipped_filters, job.stored,
-                {job.chunk, static_cast<std::size_t>(dataset_->chunk_bytes)});
-          if (job.wanted && job.held.buffer.data() != nullptr)
-            deliver(job.held, job.box, *job.wanted, target);
+                filters_, pending.skipped_filters, pending.stored,
+                {pending.chunk, static_cast<std::size_t>(dataset_->chunk_bytes)});
+          if (pending.wanted && pending.held.buffer.data() != nullptr)
+            deliver(pending.held, pending.box, *pending.wanted, target);
         });
       }
     });

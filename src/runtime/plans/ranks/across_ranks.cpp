@@ -216,7 +216,7 @@ void reduce_shares(mpi::detail::Shares& shares, const ReduceArguments& arguments
     require_room_for(shares.rows.total, arguments.reducer, arguments.out);
     joined = buffer.reserve(arguments, shares.own.count);
     // To the exchange, each byte of a share's states is a line.
-    exchange.emplace(exec, shares.link(), shares.held, shares.owned,
+    exchange.emplace(exec, shares.exchange_context(), shares.held, shares.owned,
                      detail::Shape{0, joined.stride, joined.stride, 1});
     local.find_states(*shares.local, arguments.reducer, values,
                       {exchange->sent().data, joined.stride});
@@ -242,7 +242,7 @@ void scan_shares(mpi::detail::Shares& shares, const ScanArguments& arguments,
   agree_on(shares.comm, "keyfold::scan", shares.number, arguments, [&] {
     require_room_for(shares.rows.total, arguments.reducer, arguments.out);
     spare = buffer.reserve({arguments.reducer, values, arguments.out}, shares.owned.items + 1);
-    there.emplace(exec, shares.link(), shares.held, shares.owned,
+    there.emplace(exec, shares.exchange_context(), shares.held, shares.owned,
                   detail::Shape{0, spare.stride, spare.stride, 1});
     local.find_states(*shares.local, arguments.reducer, values, {there->sent().data, spare.stride});
     slots = detail::reserve<std::int64_t>(shares.local->workspace, detail::Buffer::boundary, exec,
