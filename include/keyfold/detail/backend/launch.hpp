@@ -1,5 +1,10 @@
 #pragma once
 
+// How kernels start. A team kernel is a struct with a number of `threads`, a `Scratch` that carves
+// its arrays out of a ScratchArena, and `operator()(team, scratch, task)`. `launch_teams` builds
+// the `Scratch` once on the host to learn its size, and again in each team on the team's own
+// memory. A kernel that needs no team goes through `launch_range`.
+
 #include <keyfold/detail/backend/tuning.hpp>
 #include <keyfold/detail/base/bits.hpp>
 #include <keyfold/detail/base/compat.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Words of flags, and the small integer functions that kernels share.
+
 #include <keyfold/detail/base/compat.hpp>
 
 #include <bit>

@@ -1,5 +1,9 @@
 #pragma once
 
+// The reductions of a CPU, in which each team is one thread and takes one span. The pieces that end
+// in the span go to the sink in order. If the pass has carries, the first of those pieces and the
+// rows after the last end go into the span's carry, for fold/carries.hpp to join.
+
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/cpu/bundle.hpp>
 

@@ -1,5 +1,9 @@
 #pragma once
 
+// The scans of a CPU, in which each team is one thread and takes one span. If the pass has carries,
+// a kernel runs twice. It first folds only the rows after its span's last end. Joining those tails
+// gives each span the state that flows into it, from which the second run scans all its rows.
+
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/cpu/bundle.hpp>
 #include <keyfold/detail/fold/thread_spans.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The host's side of the index of distinct keys. Its cells and kernels are in key_probes.hpp.
+
 #include <keyfold/detail/keys/key_probes.hpp>
 
 #include <algorithm>

@@ -1,5 +1,9 @@
 #pragma once
 
+// Copies the item in the first row of each run, such as its key. The cuts tell how many runs end
+// before each block of rows, so every block knows where its items go without waiting for another.
+// A sweep reads all the flags. Where runs are long, a search for each run's start reads fewer.
+
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/plan/flag_runs.hpp>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Makes a pass yield states in place of results, for a caller that will combine them further.
+
 #include <keyfold/detail/fold/batch.hpp>
 #include <keyfold/detail/fold/spans.hpp>
 #include <keyfold/detail/tables/atomics.hpp>

@@ -1,5 +1,9 @@
 #pragma once
 
+// For results that every rank gets. Each rank reduces its own rows into a dense table of states,
+// the tables are joined on the host in the order of the ranks, and each rank finishes all the
+// states.
+
 #include <keyfold/detail/scatter/dispatch.hpp>
 #include <keyfold/mpi/detail/all_reduce.hpp>
 #include <keyfold/mpi/detail/records.hpp>
