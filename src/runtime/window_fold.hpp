@@ -22,9 +22,6 @@ public:
   /// Forgets the carry.
   void begin(std::int64_t lines);
 
-  /// The results of the groups that the window closes, but for a head, shaped like the values and
-  /// on the host until `room` is next used. The first piece is `continued` if its group began
-  /// before.
   struct Room {
     DeviceBuffer states, results;
     HostBuffer results_on_host;
@@ -33,6 +30,10 @@ public:
     const void* values;
     std::int64_t groups;
   };
+
+  /// The results of the groups that the window closes, but for a head, shaped like the values and
+  /// on the host until `room` is next used. The first piece is `continued` if its group began
+  /// before.
   Results reduce(const Values& values, const Pieces& pieces, bool continued, Room& room);
 
   /// A running result for each value, likewise. Without `room` it only brings the carry up to date.

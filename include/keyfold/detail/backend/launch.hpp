@@ -51,8 +51,8 @@ struct NoScratch {
   KOKKOS_FUNCTION NoScratch(ScratchArena& /*arena*/, int /*team_size*/) {}
 };
 
-/// Work that does not depend on a kernel, and may share its launch. It has `launch(exec)`, and
-/// for sharing `tasks()` and `kernel<Exec, Threads>()`. This is none.
+/// An *errand* does not depend on a kernel, and may share its launch. It has `launch(exec)`, and
+/// for sharing `tasks()` and `kernel<Exec, Threads>()`. This errand does nothing.
 struct NoErrand {
   struct Kernel {
     using Scratch = NoScratch;

@@ -9,7 +9,7 @@
 
 namespace keyfold::detail {
 
-/// Groups are counted once for each block of rows.
+/// A *block* is this many words of flags. Cuts keep the number of pieces before each block.
 inline constexpr int block_words = 128;
 inline constexpr int block_rows = 32 * block_words;
 

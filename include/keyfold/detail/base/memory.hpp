@@ -58,7 +58,7 @@ void resize_within(View& storage, View& view, const Exec& exec, const char* labe
   view = Kokkos::subview(storage, Kokkos::make_pair(std::size_t{0}, size));
 }
 
-/// The buffers of a work space, which are all in use at once in some call.
+/// The buffers of a work space. Arrays that are in use at the same time need different ones.
 enum class Buffer {
   ends,
   counts,

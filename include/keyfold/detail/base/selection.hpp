@@ -1,5 +1,6 @@
 #pragma once
-// The plain words of selection, for the clients that have no Kokkos too. See selection/select.hpp.
+// The types of selection that need no Kokkos, so that the job can use them too. The algorithm is
+// in selection/select.hpp.
 
 #include <cstdint>
 #include <functional>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Broadcasts from groups to rows.
+// Broadcasts from groups to rows by their cuts: a row's piece is the number of ends before it.
 
 #include <keyfold/detail/base/assert.hpp>
 #include <keyfold/detail/dispatch/calls.hpp>

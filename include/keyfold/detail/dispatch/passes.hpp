@@ -111,7 +111,7 @@ void concatenate_lines(Pass& pass, Out& out, std::int64_t out_length) {
   pass.adjacent = false;
 }
 
-/// It also runs the errand.
+/// Launches the kernels of a reduction, and the errand, which shares a launch where it can.
 template <class Exec, class Pass, class Errand = NoErrand>
 void reduce_pass(const Exec& exec, Pass pass, const Workspace& workspace,
                  const BoundaryCarries<typename Pass::State>& boundary = {},

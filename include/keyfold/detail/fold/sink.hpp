@@ -12,8 +12,8 @@ struct Sink {
   const std::int64_t* group_of_piece = nullptr; ///< see Grouping
   int foreign = 0; ///< 1 if the first group is another rank's, and has no place
   bool accumulate = false;
-  bool fresh =
-      false; ///< `out` has just been allocated, so a CPU will fault its pages into the cache
+  /// `out` has just been allocated, so a CPU will fault its pages into the cache.
+  bool fresh = false;
 
   KOKKOS_FORCEINLINE_FUNCTION auto at(const Position& position) const {
     return Sink<decltype(out.at(position))>{out.at(position), group_of_piece, foreign, accumulate,

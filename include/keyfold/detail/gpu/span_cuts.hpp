@@ -6,8 +6,8 @@
 
 namespace keyfold::detail {
 
-/// The cuts of one span, with rows counted from its start. A GPU takes two instructions or more
-/// for what it does in one on these 32-bit numbers.
+/// The cuts of one span, with rows counted from its start. They then fit in 32 bits, on which a
+/// GPU takes one instruction where 64 bits take two or more.
 class SpanCuts {
 public:
   /// `all_lines` must outlive this. As part of the kernel, it takes no registers.

@@ -1,6 +1,7 @@
 #pragma once
 
-// Broadcasts from groups to rows.
+// Broadcasts from groups to rows for unsorted keys: by each row's label, or if the plan has no
+// labels, by the cuts of its sorted order.
 
 #include <keyfold/detail/dispatch/broadcast.hpp>
 #include <keyfold/detail/groups/members.hpp>

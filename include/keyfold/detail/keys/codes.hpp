@@ -148,7 +148,7 @@ struct FindRange {
   }
 };
 
-/// Waits.
+/// The range of the codes that are not dropped, which is empty if all are. Waits.
 template <class Exec, class Keys>
 auto find_range(const Exec& exec, const KeyCodes<Keys>& codes) {
   using Code = typename KeyCodes<Keys>::Code;

@@ -1,6 +1,7 @@
 #pragma once
 
-// A row's *label* is its slot in a table of groups. Slots ascend with their keys.
+// A row's *label* is its slot in a table of groups. In a finished plan, slots ascend with
+// their keys. A KeyIndex numbers keys in the order in which it meets them.
 
 #include <keyfold/detail/keys/chunks.hpp>
 #include <keyfold/workspace.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 
-// The numbers that unsorted keys need for speed alone.
+// The numbers to tune for unsorted keys. They change no group, but those that shape the tables of
+// states decide the order in which floats are added.
 
 #include <keyfold/detail/backend/tuning.hpp>
 
@@ -12,7 +13,8 @@ struct GroupTuning {
   /// A thread's rows lie this far apart: 1 lets a CPU vectorise, and more lets a GPU coalesce.
   int chunk_row_stride;
 
-  /// The first dictionary of keys that is tried has this many cells.
+  /// A KeyIndex's hash table has at least this many cells, unless it is told to expect few keys.
+  /// The sizes of its batches follow from this too.
   int min_dictionary_cells;
   /// A GPU first tries a set with room for this many codes, whose cells stay in the cache.
   int max_cached_codes;

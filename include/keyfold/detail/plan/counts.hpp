@@ -9,7 +9,7 @@
 
 namespace keyfold::detail {
 
-/// The number of ends in one block, as teams leave it. One thread alone leaves it in `counts`.
+/// A *tally* is the number of ends in one block. A CPU writes that straight to `counts`.
 using BlockCount = std::uint16_t;
 using BlockCounts = Pack<BlockCount, items_per_pack<BlockCount>>;
 
@@ -74,8 +74,8 @@ struct SumCountsToTotal {
   }
 };
 
-/// The same in one launch, where a `parallel_scan` takes two. Each
-/// team adds up all the tallies before its own, which are few and in the cache.
+/// Sums the blocks' counts in one launch, where a `parallel_scan` takes two. Each team adds up all
+/// the tallies before its own, which are few and in the cache.
 template <class Exec>
 struct SumBlockCounts {
   static constexpr int threads = tuning<Exec>.team_size;

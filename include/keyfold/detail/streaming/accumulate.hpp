@@ -57,7 +57,7 @@ const PartedRows& parted_rows(const Exec& exec, LabelledRows& batch) {
   return *batch.parted;
 }
 
-/// Waits, the first time.
+/// Sorts the batch by label and waits, unless an earlier call has.
 template <class Exec>
 const SortedRows& sorted_rows(const Exec& exec, LabelledRows& batch) {
   if (!batch.sorted) {
