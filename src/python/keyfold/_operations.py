@@ -99,7 +99,8 @@ class Request:
         if ignoring := [name for name, one in zip(self.names, self.operators)
                         if not one.takes_weights and (one.needs_all_values or one.takes_pairs)]:
             warnings.warn(f"{ignoring[0]} takes no weights, and is unweighted", stacklevel=2)
-        if self.nan == "skip" and (is_nan := self.weights != self.weights).any():
+        weights: Array = self.weights
+        if self.nan == "skip" and (is_nan := weights != weights).any():
             self.mask = either(self.mask, is_nan)
 
     def companion(self, name: str, given: Any) -> tuple[Array, Array | None]:

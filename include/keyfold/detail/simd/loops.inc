@@ -54,8 +54,8 @@ struct Loops {
 
   /// Flags the keys that differ from the next, in so many words of rows. Returns how many do.
   template <class Key, class Equal>
-  static int flag_changes(const Key* keys, const Equal& equal, int words,
-                          ReadAhead<Key> read_ahead, FlagWord* ends) {
+  static int flag_changes(const Key* keys, const Equal& equal, int words, ReadAhead<Key> read_ahead,
+                          FlagWord* ends) {
     int changes = 0;
     for (int word = 0; word < words; ++word, keys += word_rows) {
       read_ahead(keys);
@@ -176,7 +176,8 @@ private:
       sums += Sums::load(values + begin);
     if (begin < end) {
       const int first = lesser(begin, rows - Sums::lanes);
-      sums += Sums::between(Sums::load(values + first), begin - first, end - first, Sums::each_lane);
+      sums +=
+          Sums::between(Sums::load(values + first), begin - first, end - first, Sums::each_lane);
     }
     return static_cast<State>(Sums::total(sums)[0]);
   }
