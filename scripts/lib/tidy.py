@@ -71,8 +71,8 @@ def fingerprint(entry: dict[str, str]) -> str:
 def tidy(source: Path, database: str, flags: list[str]) -> tuple[bool, str]:
     """Returns whether the source is clean, and a report."""
     start = time.monotonic()
-    # Compiler warnings are the build's business, and its flags are meant for another compiler.
-    extra = [f"--extra-arg={flag}" for flag in ["-w", *flags]]
+    # The build's flags are meant for another compiler.
+    extra = [f"--extra-arg={flag}" for flag in ["-Wno-unknown-warning-option", *flags]]
     run = subprocess.run(["clang-tidy", "--quiet", "-p", database, *extra, str(source)],
                          capture_output=True, text=True, errors="replace")
     report = f"{time.monotonic() - start:6.1f} s  {source}"
