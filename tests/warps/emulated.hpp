@@ -101,6 +101,7 @@ inline constexpr Tuning tuning<Exec> = [] {
   tuned.target_teams = tuned.min_teams = 7;
   tuned.max_self_join_teams = 4;
   tuned.max_single_launch_values = 1024;
+  tuned.min_rows_for_search = 0;
   return tuned;
 }();
 

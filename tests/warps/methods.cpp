@@ -51,8 +51,9 @@ void tiles_match_the_oracle(Random& random) {
   });
 }
 
-const std::set<std::string> tile_kernels{"keyfold::runs::flag", "keyfold::reduce::spans",
-                                         "keyfold::carries::join", "keyfold::scan::spans"};
+const std::set<std::string> tile_kernels{"keyfold::runs::flag",          "keyfold::segments::flag",
+                                         "keyfold::segments::flag_long", "keyfold::reduce::spans",
+                                         "keyfold::carries::join",       "keyfold::scan::spans"};
 
 TEST(Tiles, ComposeMaps) { until_launched(tile_kernels, 30, tiles_match_the_oracle<AffineCase>); }
 TEST(Tiles, SumFloats) { until_launched(tile_kernels, 30, tiles_match_the_oracle<SumCase<float>>); }

@@ -73,41 +73,56 @@ struct ListGroupsOfPieces {
   }
 };
 
-/// Each thread searches for the piece at its first row and walks on from there, so the work is the
-/// same for a million tiny segments as for one.
-struct FlagSegments {
+/// The segments that have rows.
+struct SegmentPieces {
   Bounds bounds;
   const std::int64_t* group_of_piece;
-  std::int64_t pieces;
-  FlagWord* ends;
-  FlagWord* live;
-  std::int64_t* counts;
-  int words; ///< for each thread; they divide a block
+  std::int64_t count;
 
   KOKKOS_FUNCTION std::int64_t segment(std::int64_t piece) const {
     return group_of_piece != nullptr ? group_of_piece[piece] : piece;
   }
+  KOKKOS_FUNCTION std::int64_t start(std::int64_t piece) const {
+    return bounds.starts[segment(piece)];
+  }
+  KOKKOS_FUNCTION std::int64_t end(std::int64_t piece) const { return bounds.ends[segment(piece)]; }
 
-  KOKKOS_FUNCTION void operator()(std::int64_t task) const {
-    std::int64_t row = task * words * word_rows;
+  /// How many have all their rows before this one.
+  KOKKOS_FUNCTION std::int64_t before(std::int64_t row) const {
     std::int64_t piece = 0;
-    for (std::int64_t high = pieces; piece < high;) {
+    for (std::int64_t high = count; piece < high;) {
       const std::int64_t middle = piece + (high - piece) / 2;
-      if (bounds.ends[segment(middle)] <= row)
+      if (end(middle) <= row)
         piece = middle + 1;
       else
         high = middle;
     }
+    return piece;
+  }
+};
+
+/// Each thread searches for the piece at its first row and walks on from there, so the work is the
+/// same for a million tiny segments as for one.
+template <int Words>
+struct FlagSegments {
+  SegmentPieces pieces;
+  FlagWord* ends;
+  FlagWord* live;
+  std::int64_t* counts;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t task) const {
+    std::int64_t row = task * Words * word_rows;
+    std::int64_t piece = pieces.before(row);
     if (row % block_rows == 0)
       counts[row / block_rows] = piece;
 
-    for (int word = 0; word < words; ++word, row += word_rows) {
+    for (int word = 0; word < Words; ++word, row += word_rows) {
       FlagWord ending = 0;
       FlagWord covered = 0;
-      for (; piece < pieces; ++piece) {
-        const std::int64_t end = bounds.ends[segment(piece)] - row;
+      for (; piece < pieces.count; ++piece) {
+        const std::int64_t end = pieces.end(piece) - row;
         if (live != nullptr)
-          covered |= first_bits(end) & ~first_bits(bounds.starts[segment(piece)] - row);
+          covered |= first_bits(end) & ~first_bits(pieces.start(piece) - row);
         if (end > word_rows)
           break;
         KEYFOLD_ASSERT(end > 0);
@@ -117,6 +132,23 @@ struct FlagSegments {
       if (live != nullptr)
         live[row / word_rows] = covered;
     }
+  }
+};
+
+/// Where nearly all words are empty, it is faster to clear them all and then set each piece's flag.
+struct FlagLongSegments {
+  SegmentPieces pieces;
+  std::int64_t blocks;
+  FlagWord* ends;
+  std::int64_t* counts;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    if (i < pieces.count) {
+      const std::int64_t last = pieces.end(i) - 1;
+      Kokkos::atomic_fetch_or(ends + last / word_rows, FlagWord{1} << last % word_rows);
+    }
+    if (i < blocks)
+      counts[i] = pieces.before(i * block_rows);
   }
 };
 
@@ -167,12 +199,16 @@ Grouping group_segments(const Exec& exec, const Bounds& bounds, const SegmentSur
     Kokkos::parallel_scan("keyfold::segments::list", range_policy(exec, bounds.count),
                           ListGroupsOfPieces{bounds, survey.pieces, group_of_piece});
   }
-  // A GPU's thread spends its time on the search if pieces are long, and on the walk if short.
-  const int words = !tuning<Exec>.team_tiles                     ? block_words
-                    : has_long_pieces<Exec>(rows, survey.pieces) ? 8
-                                                                 : 1;
-  launch_range("keyfold::segments::flag", exec, blocks * block_words / words,
-               FlagSegments{bounds, group_of_piece, survey.pieces, ends, live, counts, words});
+  const SegmentPieces pieces{bounds, group_of_piece, survey.pieces};
+  if (live == nullptr && tuning<Exec>.team_tiles && has_long_pieces<Exec>(rows, pieces.count)) {
+    clear_bytes(exec, ends, blocks * block_words * sizeof(FlagWord));
+    launch_range("keyfold::segments::flag_long", exec, greater(pieces.count, blocks),
+                 FlagLongSegments{pieces, blocks, ends, counts});
+  } else {
+    constexpr int words = is_cpu<Exec> ? block_words : 1;
+    launch_range("keyfold::segments::flag", exec, blocks * block_words / words,
+                 FlagSegments<words>{pieces, ends, live, counts});
+  }
   return {.cuts = {.ends = ends,
                    .live = live,
                    .counts = counts,
