@@ -113,8 +113,8 @@ private:
                     " items, but columns has ", columns.size());
     auto keys = detail::allocate<Keys>(exec, "keyfold::sparse::keys", rows.size());
     std::int64_t fault = 0;
-    Kokkos::parallel_reduce(
-        "keyfold::sparse::number_entries", detail::range_policy(exec, triplets),
+    detail::launch_reduce(
+        "keyfold::sparse::number_entries", exec, triplets,
         detail::NumberEntries<Rows, Columns>{rows, columns, row_count, column_count, keys.data()},
         Kokkos::Min<std::int64_t>(fault));
     if (fault / 2 < triplets)

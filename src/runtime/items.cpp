@@ -231,8 +231,8 @@ Items run_checked(const Each& each, const Items& x, const Items& y, ItemRoom& ro
                  std::uint8_t{0});
   const detail::Chunks<Exec> chunks{0, x.count};
   std::int64_t flawed = 0;
-  Kokkos::parallel_reduce("keyfold::items::checked", detail::range_policy(Exec(), chunks.count()),
-                          EachCheckedItem<Each>{chunks, each, flaws}, flawed);
+  detail::launch_reduce("keyfold::items::checked", Exec(), chunks.count(),
+                        EachCheckedItem<Each>{chunks, each, flaws}, flawed);
   return {each.out, Scalar::int64, x.count, flawed > 0 ? flaws : nullptr};
 }
 

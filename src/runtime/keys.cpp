@@ -29,8 +29,8 @@ template <class Find>
 bool leaves_any_out(std::int64_t rows, DropReason* reasons, const Find& find) {
   const detail::Chunks<Exec> chunks{0, rows};
   std::int64_t left_out = 0;
-  Kokkos::parallel_reduce("keyfold::keys::judge", detail::range_policy(Exec(), chunks.count()),
-                          JudgeRows<Find>{chunks, reasons, find}, left_out);
+  detail::launch_reduce("keyfold::keys::judge", Exec(), chunks.count(),
+                        JudgeRows<Find>{chunks, reasons, find}, left_out);
   return left_out > 0;
 }
 
@@ -214,8 +214,8 @@ std::optional<std::int64_t> KeyWindow::add(const KeyEncoder& encoder, const void
       leaves_out_ = leaves_any_out(rows, reasons_to_update(), UnwantedKey<Key>{keys, dropped});
     if (own.options.dense) {
       const NumberDenseKeys<Key> number{keys, end().reasons, *own.options.dense, numbered()};
-      Kokkos::parallel_reduce("keyfold::keys::dense", detail::range_policy(Exec(), rows), number,
-                              Kokkos::Min<std::int64_t>(first_stray));
+      detail::launch_reduce("keyfold::keys::dense", Exec(), rows, number,
+                            Kokkos::Min<std::int64_t>(first_stray));
       column = number.numbers;
     }
   });

@@ -69,8 +69,8 @@ struct Pieces::State {
                               closed + 1, ends, false);
     std::int64_t all_steps = 0;
     const detail::Chunks<Exec> closed_runs{0, closed};
-    Kokkos::parallel_reduce(
-        "keyfold::runs::measure", detail::range_policy(exec, closed_runs.count() + 1),
+    detail::launch_reduce(
+        "keyfold::runs::measure", exec, closed_runs.count() + 1,
         MeasureRuns{closed_runs, closed_runs.count(), grouping.cuts, ends, measured, steps},
         all_steps);
     kind = Kind::runs;
@@ -195,8 +195,7 @@ void Pieces::cut_runs_of_lines(const KeyRows& keys, const WindowShape& shape, Ke
   state_->flag_lines(shape, EndsRunOfLine{steps, shape.inner});
   std::int64_t all_steps = 0;
   if (!trend.rises || !trend.falls)
-    Kokkos::parallel_reduce("keyfold::runs::trend", detail::range_policy(Exec(), keys.rows),
-                            AddSteps{steps}, all_steps);
+    detail::launch_reduce("keyfold::runs::trend", Exec(), keys.rows, AddSteps{steps}, all_steps);
   note(all_steps, trend);
 }
 

@@ -146,6 +146,23 @@ TEST(Guest, AllocatesNothingAfterAFirstStep) {
   EXPECT_THAT(watch([&] { simulation.plan(); }).views, IsEmpty());
 }
 
+/// Long scans and reductions, so that those of the two threads overlap even on one core.
+TEST(Guest, PlansOnTwoHostThreadsAtOnce) {
+  constexpr Index count = 200000;
+  const auto plan_often = [](const Exec& exec, const Kokkos::View<int*>& lengths, Index rows) {
+    kf::Segments<> segments;
+    for (int turn = 0; turn < trials(100); ++turn) {
+      segments.update(exec, kf::Lengths{lengths});
+      ASSERT_EQ(segments.rows(), rows);
+    }
+  };
+  const auto twos = to_view(std::vector<int>(count, 2));
+  const auto threes = to_view(std::vector<int>(count, 3));
+  auto other = std::async(std::launch::async, plan_often, new_instance(), threes, 3 * count);
+  plan_often(new_instance(), twos, 2 * count);
+  other.get();
+}
+
 TEST(Guest, ServesTwoHostThreadsAtOnce) {
   Simulation alone;
   alone.plan();

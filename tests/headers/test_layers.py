@@ -154,6 +154,12 @@ class Layers(unittest.TestCase):
             f"{source} has {words}" for source in SOURCES if source.startswith("include/")
             for words in re.findall(DEFAULT_INSTANCE, (ROOT / source).read_text())])
 
+    def test_only_one_header_launches_what_may_share_a_scratch(self):
+        self.assertEqual(["include/keyfold/detail/backend/launch.hpp"], [
+            source for source in SOURCES if re.match("include/|src/", source) and re.search(
+                r"Kokkos::(parallel_reduce|parallel_scan|TeamPolicy)",
+                (ROOT / source).read_text())])
+
     def test_only_the_seam_names_a_back_end(self):
         found = {source: re.findall(BACK_END, (ROOT / source).read_text())
                  for source in SOURCES if re.match("include/|src/", source)}

@@ -90,8 +90,8 @@ template <class Index>
 void check_rows_of(const char* call, const CompressedRows& matrix, std::int64_t base,
                    bool allows_repeats) {
   std::int64_t doubtful = 0;
-  Kokkos::parallel_reduce(
-      "keyfold::sparse::check", detail::range_policy(Exec(), matrix.rows()),
+  detail::launch_reduce(
+      "keyfold::sparse::check", Exec(), matrix.rows(),
       CountDoubtfulRows<Index>{static_cast<const std::int64_t*>(matrix.offsets.data),
                                static_cast<const Index*>(matrix.indices.data),
                                matrix.indices.rows(), matrix.columns, allows_repeats},

@@ -3,7 +3,8 @@
 // How kernels start. A team kernel is a struct with a number of `threads`, a `Scratch` that carves
 // its arrays out of a ScratchArena, and `operator()(team, scratch, task)`. `launch_teams` builds
 // the `Scratch` once on the host to learn its size, and again in each team on the team's own
-// memory. A kernel that needs no team goes through `launch_range`.
+// memory. A kernel that needs no team goes through `launch_range`, `launch_reduce` or
+// `launch_scan`.
 
 #include <keyfold/detail/backend/tuning.hpp>
 #include <keyfold/detail/base/bits.hpp>
@@ -145,7 +146,7 @@ void launch_teams(const char* label, const Exec& exec, std::int64_t tasks, const
   ScratchArena arena;
   scratch_of(kernel, arena, threads);
 
-  const auto lock = lock_team_scratch<Exec>();
+  const auto lock = lock_shared_scratch<Exec>();
   for (std::int64_t first = 0; first < tasks; first += largest_league) {
     const League league{static_cast<int>(lesser(tasks - first, largest_league)), threads,
                         arena.bytes() + ScratchArena::first_alignment};
@@ -167,6 +168,22 @@ template <class Exec, class Kernel>
 void launch_range(const char* label, const Exec& exec, std::int64_t count, const Kernel& kernel) {
   if (count > 0)
     Kokkos::parallel_for(label, range_policy(exec, count), kernel);
+}
+
+/// The same as a `parallel_reduce`, which waits for its result.
+template <class Exec, class Kernel, class Result>
+void launch_reduce(const char* label, const Exec& exec, std::int64_t count, const Kernel& kernel,
+                   Result&& result) {
+  const auto lock = lock_shared_scratch<Exec>();
+  Kokkos::parallel_reduce(label, range_policy(exec, count), kernel, std::forward<Result>(result));
+}
+
+/// The same as a `parallel_scan`, which waits if it is asked for the total.
+template <class Exec, class Kernel, class... Total>
+void launch_scan(const char* label, const Exec& exec, std::int64_t count, const Kernel& kernel,
+                 Total&... total) {
+  const auto lock = lock_shared_scratch<Exec>();
+  Kokkos::parallel_scan(label, range_policy(exec, count), kernel, total...);
 }
 
 /// Gives `Each` items to each task, so that neighbouring tasks get neighbouring items.

@@ -143,9 +143,10 @@ void fence(const Exec& exec, [[maybe_unused]] const std::string& label) {
 #endif
 }
 
-/// Before Kokkos 3.5, all Serial instances share one unlocked team scratch.
+/// Before Kokkos 3.5, all Serial instances share one unlocked scratch, for teams and for the
+/// running totals of reductions and scans.
 template <class Exec>
-std::unique_lock<std::mutex> lock_team_scratch() {
+std::unique_lock<std::mutex> lock_shared_scratch() {
   if constexpr (is_serial<Exec> && KOKKOS_VERSION < 30500) {
     static std::mutex mutex;
     return std::unique_lock(mutex);

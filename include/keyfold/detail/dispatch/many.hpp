@@ -108,8 +108,8 @@ const std::int64_t* read_limits(const Exec& exec, const Input<Exec, Values>& inp
                                    shape, first_row, limits};
   if constexpr (std::is_signed_v<Integer>) {
     std::int64_t least = 0;
-    Kokkos::parallel_reduce("keyfold::reduce_ragged::lengths", range_policy(exec, shape.lines),
-                            kernel, Kokkos::Min<std::int64_t>(least));
+    launch_reduce("keyfold::reduce_ragged::lengths", exec, shape.lines, kernel,
+                  Kokkos::Min<std::int64_t>(least));
     require(least >= 0, input.call, ": lengths holds ", least, ", but none may be below 0");
   } else {
     launch_range("keyfold::reduce_ragged::lengths", exec, shape.lines, kernel);

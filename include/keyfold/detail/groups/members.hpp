@@ -98,12 +98,10 @@ Order cut_sorted(const Exec& exec, const Sorted<Code>& sorted, std::int64_t leas
     fill(exec, offsets, least_groups + 1, std::int64_t{0});
     visit_rows("keyfold::groups::sizes", exec, 0, sorted.count,
                StridedLine<const Code>{sorted.codes, 1}, WriteSizes<Code>{sorted, offsets});
-    Kokkos::parallel_scan("keyfold::groups::offsets", range_policy(exec, least_groups + 1),
-                          SumCounts{offsets});
-    Kokkos::parallel_scan("keyfold::groups::list", range_policy(exec, least_groups),
-                          ListGroupsOfPieces{{offsets, offsets + 1, least_groups},
-                                             order.grouping.pieces,
-                                             group_of_piece});
+    launch_scan("keyfold::groups::offsets", exec, least_groups + 1, SumCounts{offsets});
+    launch_scan("keyfold::groups::list", exec, least_groups,
+                ListGroupsOfPieces{
+                    {offsets, offsets + 1, least_groups}, order.grouping.pieces, group_of_piece});
     order.offsets = offsets;
     order.grouping.groups = least_groups;
     order.grouping.group_of_piece = group_of_piece;

@@ -153,9 +153,8 @@ template <class Exec, class Keys>
 auto find_range(const Exec& exec, const KeyCodes<Keys>& codes) {
   using Code = typename KeyCodes<Keys>::Code;
   Kokkos::MinMaxScalar<Code> range;
-  Kokkos::parallel_reduce("keyfold::groups::range",
-                          range_policy(exec, Chunks<Exec>{0, codes.rows}.count()),
-                          FindRange<Exec, Keys>{codes}, Kokkos::MinMax<Code>(range));
+  launch_reduce("keyfold::groups::range", exec, Chunks<Exec>{0, codes.rows}.count(),
+                FindRange<Exec, Keys>{codes}, Kokkos::MinMax<Code>(range));
   return CodeRange<Code>{range.min_val, range.max_val};
 }
 

@@ -114,17 +114,17 @@ private:
     std::int64_t news = 0;
     const char* const label = "keyfold::keys::look_up";
     if constexpr (tuning<Exec>.team_tiles)
-      Kokkos::parallel_reduce(label, range_policy(exec, rows.end - rows.begin),
-                              LookUpKey<Batch>{batch, this->keys()}, news);
+      launch_reduce(label, exec, rows.end - rows.begin, LookUpKey<Batch>{batch, this->keys()},
+                    news);
     else
-      Kokkos::parallel_reduce(label, range_policy(exec, rows.count()),
-                              LookUpKeysOnCpu<Exec, Batch>{batch, this->keys(), is_far}, news);
+      launch_reduce(label, exec, rows.count(),
+                    LookUpKeysOnCpu<Exec, Batch>{batch, this->keys(), is_far}, news);
     if (news == 0 || news >= gave_up)
       return news == 0;
 
     make_room_for_keys(exec, size_ + news);
-    Kokkos::parallel_scan("keyfold::keys::number", range_policy(exec, rows.end - rows.begin),
-                          NumberNewKeys<Exec, Batch>{batch, keys_, static_cast<Label>(size_)});
+    launch_scan("keyfold::keys::number", exec, rows.end - rows.begin,
+                NumberNewKeys<Exec, Batch>{batch, keys_, static_cast<Label>(size_)});
     visit_rows("keyfold::keys::settle", exec, rows.begin, rows.end,
                StridedLine<const Label>{labels, 1}, TakeSettledLabels<Cells>{cells, labels});
     size_ += news;

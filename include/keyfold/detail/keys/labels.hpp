@@ -115,8 +115,7 @@ std::int64_t find_seen(const Exec& exec, const Labels& labels, std::int64_t rows
   for (std::int64_t begin = 0; begin < rows && groups < labels.slots;) {
     const std::int64_t end = begin == 0 ? lesser(early, rows) : rows;
     visit_rows("keyfold::groups::mark", exec, begin, end, labels, MarkSeen{seen, labels.slots});
-    Kokkos::parallel_scan("keyfold::groups::count", range_policy(exec, words), CountSeen{seen},
-                          groups);
+    launch_scan("keyfold::groups::count", exec, words, CountSeen{seen}, groups);
     begin = end;
   }
   if (groups == labels.slots)

@@ -202,9 +202,8 @@ Cuts flag_and_count_runs(const Exec& exec, const Keys& keys, std::int64_t rows, 
     return cuts;
   } else {
     const Cuts cuts = flag_runs(exec, keys, rows, equal, workspace);
-    Kokkos::parallel_scan(
-        label, range_policy(exec, blocks),
-        SumCountsToTotal{{const_cast<std::int64_t*>(cuts.counts)}, blocks, total});
+    launch_scan(label, exec, blocks,
+                SumCountsToTotal{{const_cast<std::int64_t*>(cuts.counts)}, blocks, total});
     return cuts;
   }
 }

@@ -157,8 +157,7 @@ template <class Exec>
 SegmentSurvey survey_segments(const char* name, const Exec& exec, const Bounds& bounds,
                               std::int64_t first_segment = 0) {
   SegmentSurvey survey{};
-  Kokkos::parallel_reduce("keyfold::segments::check", range_policy(exec, bounds.count),
-                          SurveySegments{bounds}, survey);
+  launch_reduce("keyfold::segments::check", exec, bounds.count, SurveySegments{bounds}, survey);
   if (const std::int64_t i = survey.first_bad; i < bounds.count) {
     const std::int64_t start = read_on_host(exec, bounds.starts + i);
     const std::int64_t end = read_on_host(exec, bounds.ends + i);
@@ -196,8 +195,8 @@ Grouping group_segments(const Exec& exec, const Bounds& bounds, const SegmentSur
   std::int64_t* group_of_piece = nullptr;
   if (survey.pieces < bounds.count) {
     group_of_piece = reserve<std::int64_t>(workspace, Buffer::group_of_piece, exec, bounds.count);
-    Kokkos::parallel_scan("keyfold::segments::list", range_policy(exec, bounds.count),
-                          ListGroupsOfPieces{bounds, survey.pieces, group_of_piece});
+    launch_scan("keyfold::segments::list", exec, bounds.count,
+                ListGroupsOfPieces{bounds, survey.pieces, group_of_piece});
   }
   const SegmentPieces pieces{bounds, group_of_piece, survey.pieces};
   if (live == nullptr && tuning<Exec>.team_tiles && has_long_pieces<Exec>(rows, pieces.count)) {

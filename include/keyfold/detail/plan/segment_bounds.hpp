@@ -114,9 +114,8 @@ public:
   template <class Lengths>
   void read_lengths(const Exec& exec, const Lengths& lengths, std::int64_t first_start) {
     resize(exec, lengths.size(), false);
-    Kokkos::parallel_scan(
-        "keyfold::segments::read", range_policy(exec, offsets_.size()),
-        SumLengths<item_of<Lengths>>{only_line(lengths), first_start, offsets_.data()});
+    launch_scan("keyfold::segments::read", exec, offsets_.size(),
+                SumLengths<item_of<Lengths>>{only_line(lengths), first_start, offsets_.data()});
   }
 
   template <class Starts, class Lengths>

@@ -87,8 +87,7 @@ template <class Exec, class Keys>
 std::optional<StrayKey> find_stray_key(const Exec& exec, const DenseKeys<Keys>& keys,
                                        std::int64_t rows) {
   StrayKey first{};
-  Kokkos::parallel_reduce("keyfold::scatter::find_stray", range_policy(exec, rows),
-                          FindStrayKey<Keys>{keys}, first);
+  launch_reduce("keyfold::scatter::find_stray", exec, rows, FindStrayKey<Keys>{keys}, first);
   return first.row < rows ? std::optional(first) : std::nullopt;
 }
 

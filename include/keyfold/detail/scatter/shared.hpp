@@ -214,8 +214,8 @@ int parts_of_cells(const Exec& exec, const DenseKeys<Keys>& keys, std::int64_t r
     return 1;
   const std::int64_t samples = lesser<std::int64_t>(rows / 2, 1024);
   int far = 0;
-  Kokkos::parallel_reduce("keyfold::scatter::sample", range_policy(exec, samples),
-                          CountFarKeys<Keys>{keys, rows / samples}, far);
+  launch_reduce("keyfold::scatter::sample", exec, samples, CountFarKeys<Keys>{keys, rows / samples},
+                far);
   return 2 * far < samples
              ? 1
              : static_cast<int>(lesser<std::int64_t>(divide_up(3 * table_bytes, 2 * cache), 4));

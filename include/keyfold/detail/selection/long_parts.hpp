@@ -104,8 +104,8 @@ private:
     each_chunk([&](const Code* codes, std::int64_t count) {
       const Chunks<Exec> chunks{0, count};
       CodeSurvey<Code> survey;
-      Kokkos::parallel_reduce("keyfold::select::survey", range_policy(exec_, chunks.count()),
-                              SurveyCodes<Exec, Code>{codes, chunks}, survey);
+      launch_reduce("keyfold::select::survey", exec_, chunks.count(),
+                    SurveyCodes<Exec, Code>{codes, chunks}, survey);
       all = all.combine(all, survey);
     });
     std::vector<std::uint64_t> greatest{Code(~all.least), all.past};

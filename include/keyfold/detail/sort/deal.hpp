@@ -249,8 +249,7 @@ void deal_level(const Exec& exec, const DealLevel<Exec, Source>& level, Label* l
       return launch_range("keyfold::deal::alone", exec, 1,
                           DealAlone<Exec, Source>{level, labels, payloads});
   tally_bins(exec, level);
-  Kokkos::parallel_scan("keyfold::deal::sum", range_policy(exec, level.bins),
-                        SumCounts{level.places});
+  launch_scan("keyfold::deal::sum", exec, level.bins, SumCounts{level.places});
   launch_teams("keyfold::deal::move", exec,
                divide_up(level.rows, team_size_on(exec, level.threads) * level.held),
                DealTiles<Exec, Source>{level, labels, payloads});

@@ -62,8 +62,8 @@ const std::int64_t* sort_keys(const Exec& exec, const PackedKeys& keys, std::int
         auto* const order = reserve<std::int64_t>(workspace, Buffer::ranks, exec, 2 * count);
         auto* const ranks = reinterpret_cast<KeyWord*>(order + count);
         std::int64_t last_rank = 0;
-        Kokkos::parallel_scan("keyfold::keys::rank", range_policy(exec, count),
-                              RankSortedCodes{sort(), order, ranks}, last_rank);
+        launch_scan("keyfold::keys::rank", exec, count, RankSortedCodes{sort(), order, ranks},
+                    last_rank);
         if (last_rank + 1 == count)
           return order;
         source = NumberedCodes<KeyWord>{.codes = ranks, .rows = order};

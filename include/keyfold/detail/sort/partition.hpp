@@ -285,8 +285,7 @@ PartStarts partition(const Exec& exec, Partition<Source> pass, const Workspace& 
       reserve<std::int64_t>(workspace, Buffer::digits, exec, Size::digits * pass.spans + 1);
 
   launch_teams("keyfold::groups::count_digits", exec, pass.spans, CountDigits<Exec, Source>{pass});
-  Kokkos::parallel_scan("keyfold::groups::sum_digits", range_policy(exec, counts + 1),
-                        SumCounts{pass.places});
+  launch_scan("keyfold::groups::sum_digits", exec, counts + 1, SumCounts{pass.places});
   if constexpr (tuning<Exec>.team_tiles)
     launch_teams("keyfold::groups::move", exec, pass.spans, MoveTiles<Exec, Source>{pass});
   else

@@ -171,8 +171,7 @@ void sort_distinct_in(const Exec& exec, DistinctCode<Code>* codes, std::int64_t 
                                  {room.sorted, room.dealt, room.counts + buckets});
     launch_range("keyfold::keys::count_buckets", exec, count,
                  CountBuckets<Code>{codes, room.sorted, samples, room.counts});
-    Kokkos::parallel_scan("keyfold::keys::sum_buckets", range_policy(exec, buckets),
-                          SumCounts{room.counts});
+    launch_scan("keyfold::keys::sum_buckets", exec, buckets, SumCounts{room.counts});
     launch_range("keyfold::keys::fill_buckets", exec, count,
                  FillBuckets<Code>{codes, room.counts, room.dealt});
     codes = room.dealt;

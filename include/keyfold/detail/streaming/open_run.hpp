@@ -38,8 +38,7 @@ struct CountIfTrue {
 template <class Exec, class Test>
 bool holds_on_device(const Exec& exec, const Test& test) {
   int count = 0;
-  Kokkos::parallel_reduce("keyfold::stream::compare", range_policy(exec, 1),
-                          CountIfTrue<Test>{test}, count);
+  launch_reduce("keyfold::stream::compare", exec, 1, CountIfTrue<Test>{test}, count);
   return count > 0;
 }
 
