@@ -7,7 +7,7 @@
 namespace keyfold::hdf5::detail {
 namespace {
 
-constexpr const char* call = "keyfold::hdf5::read";
+constexpr const char* read_call = "keyfold::hdf5::read";
 
 std::string describe(const Parts& parts, const std::string& source, int rank,
                      const ReadOptions& options) {
@@ -50,11 +50,11 @@ Box own_box(const mpi::Communicator& comm, const Source& source, int axis,
   box.count[axis] =
       rows.value_or(total / comm.size() + (comm.rank() < total % comm.size() ? 1 : 0));
   collectively(comm, [&] {
-    require(0 <= box.count[axis] && box.count[axis] <= total, call, ": rows is ", box.count[axis],
-            ", but ", source.label(), " has ", total);
+    require(0 <= box.count[axis] && box.count[axis] <= total, read_call, ": rows is ",
+            box.count[axis], ", but ", source.label(), " has ", total);
   });
   const auto share = mpi::detail::find_share(comm, box.count[axis]);
-  require(share.total == total, call, ": the ranks' rows add up to ", share.total, ", but ",
+  require(share.total == total, read_call, ": the ranks' rows add up to ", share.total, ", but ",
           source.label(), " has ", total);
   box.start[axis] = share.first;
   return box;
@@ -65,12 +65,12 @@ Box own_box(const mpi::Communicator& comm, const Source& source, int axis,
 void read_share(Parts& parts, const std::string& name, int rank, const ReadOptions& options,
                 const std::function<Array(const Extents&)>& allocate) {
   // From here on, what fails outside `collectively` fails on all ranks alike.
-  require_same(parts.comm, call, describe(parts, name, rank, options));
+  require_same(parts.comm, read_call, describe(parts, name, rank, options));
   Extents extents{rank};
-  const int axis = keyfold::detail::checked_axis(call, options.axis, extents);
+  const int axis = keyfold::detail::checked_axis(read_call, options.axis, extents);
   const Input input = open_input(parts, name, options.raw);
   const Source source = rank == 1 ? input.open_vector(0) : input.open(0, axis);
-  require(std::ssize(source.shape()) == rank, call, ": ", source.label(), " has shape ",
+  require(std::ssize(source.shape()) == rank, read_call, ": ", source.label(), " has shape ",
           to_string(source.shape()), ", but the view has rank ", rank);
   const Box box = own_box(parts.comm, source, axis, options.rows);
   std::ranges::copy(box.count, extents.sizes.begin());
@@ -78,7 +78,7 @@ void read_share(Parts& parts, const std::string& name, int rank, const ReadOptio
   collectively(parts.comm, [&] {
     require_flushable(input.files());
     const Array array = allocate(extents);
-    require(array.layout.extents == extents, call, ": this rank's share of ", source.label(),
+    require(array.layout.extents == extents, read_call, ": this rank's share of ", source.label(),
             " has shape ", extents, ", but the view's type fixes it as ", array.layout.extents);
     const Scalar scalar = scalar_of(array);
     if (extents.items() == 0)

@@ -10,7 +10,7 @@
 namespace keyfold::hdf5::detail {
 namespace {
 
-constexpr const char* call = "keyfold::hdf5::write";
+constexpr const char* write_call = "keyfold::hdf5::write";
 constexpr std::int64_t block_bytes = std::int64_t{4} << 20;
 
 /// Describes the whole dataset, and sets `box` to this rank's part of it.
@@ -19,13 +19,13 @@ OutputDataset place(const mpi::Communicator& comm, const NamedArray& named, Box&
   int axis = 0;
   OutputDataset dataset{named.path, {}, shape_of(extents)};
   collectively(comm, [&] {
-    axis = keyfold::detail::checked_axis(call, named.options.axis, extents);
+    axis = keyfold::detail::checked_axis(write_call, named.options.axis, extents);
     dataset.element.scalar = scalar_of(named.array);
   });
   std::string shape;
   for (int other = 0; other < extents.rank; ++other)
     shape += (other > 0 ? ", " : "") + (other == axis ? "n" : std::to_string(extents[other]));
-  require_same(comm, call,
+  require_same(comm, write_call,
                concatenate(printable(named.path), " as ", to_string(dataset.element.scalar),
                            " of shape (", shape, ")"));
 
@@ -54,7 +54,7 @@ void write_share(const Array& array, int dataset, const Box& box, writers::Sink&
 
 void write_shares(const mpi::Communicator& comm, const std::string& path,
                   const std::vector<NamedArray>& arrays, const WriteOptions& options) {
-  require_same(comm, call, concatenate(arrays.size(), " datasets for ", printable(path)));
+  require_same(comm, write_call, concatenate(arrays.size(), " datasets for ", printable(path)));
   std::vector<OutputDataset> datasets(arrays.size());
   std::vector<Box> boxes(arrays.size());
   for (std::size_t i = 0; i < arrays.size(); ++i)
@@ -66,8 +66,8 @@ void write_shares(const mpi::Communicator& comm, const std::string& path,
     if (comm.rank() != 0)
       return;
     std::error_code ignored;
-    require(options.force || !std::filesystem::exists(path, ignored), call, ": ", printable(path),
-            " already exists, and force is false");
+    require(options.force || !std::filesystem::exists(path, ignored), write_call, ": ",
+            printable(path), " already exists, and force is false");
     placements =
         file.emplace(path, std::vector<std::string>(), options.force).lay_out(datasets, {});
   });
