@@ -29,6 +29,10 @@ class Aggregate(unittest.TestCase):
                     aggregate(group_idx, a, "nan" * skips + name, 10, fill),
                     [MEANINGS[name](group) if len(group) else fill for group in groups], 1e-6)
 
+    def test_counts_and_indices_are_never_nan(self):
+        for name in ("len", "argmin", "nanargmax"):
+            self.assertRaises(ValueError, aggregate, [0, 2], [1.0, 2.0], name, fill_value=np.nan)
+
     def test_an_index_is_the_fill_value_for_a_nan(self):
         group_idx, a = [0, 0, 2, 2], [1, 5, np.nan, 3]
         self.assertEqual(aggregate(group_idx, a, "argmax", fill_value=-7).tolist(), [1, -7, -7])

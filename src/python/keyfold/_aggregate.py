@@ -22,6 +22,7 @@ SYNONYMS = {"add": "sum", "plus": "sum", "multiply": "prod", "product": "prod", 
             "amin": "min", "minimum": "min", "amax": "max", "maximum": "max", "and": "all",
             "or": "any", "count": "len"}
 TRUTHS = ("all", "any", "allnan", "anynan")
+INTEGERS = ("len", "argmin", "argmax")
 ZERO_IF_EMPTY = ("sum", "sumofsquares", "len", "any", "anynan")
 
 
@@ -63,7 +64,7 @@ def result_type(name: str, values: Array, dtype: Any) -> "np.dtype[Any]":
         return np.dtype(dtype)
     if name in TRUTHS:
         return np.dtype(bool)
-    if name in ("len", "argmin", "argmax"):
+    if name in INTEGERS:
         return np.dtype(np.int64)
     own: np.dtype[Any] = values.dtype
     if name in ("mean", "var", "std", "median"):
@@ -120,6 +121,8 @@ def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", si
 
     if name in TRUTHS and fill_value not in (0, 1):
         raise ValueError(f"the fill_value of {name} must be true or false")
+    if name in INTEGERS and dtype is None and fill_value != fill_value:
+        raise ValueError(f"{name} gives integers, so its fill_value cannot be NaN")
     if dtype is None and wanted.kind in "biu" and not holds(wanted, fill_value):
         wanted = np.result_type(wanted, np.asarray(fill_value))
     fill = wanted.type(fill_value)
