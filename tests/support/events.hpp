@@ -40,7 +40,9 @@ Events watch(const Work& work) {
           events.views.emplace_back(name);
       });
   tools::set_begin_fence_callback([](const char* name, std::uint32_t, std::uint64_t*) {
-    if (!std::string_view(name).ends_with("Tool Fence")) // which watching itself causes
+    // Watching itself causes the first. Kokkos makes the second to hand a large kernel to SYCL.
+    if (const std::string_view label = name;
+        !label.ends_with("Tool Fence") && !label.starts_with("Kokkos::SYCLInternal::USMObject"))
       events.fences.emplace_back(name);
   });
   work();

@@ -45,7 +45,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto exactly(const T& value) {
 KOKKOS_FORCEINLINE_FUNCTION ExactTerm<1> term_of(double x) {
   if (x == 0 || !is_finite(x))
     return {{x}, 0};
-  const int boost = exponent_of(x) == -exponent_bias ? 64 : 0;
+  // Only a subnormal needs this, but icpx 2025 gets a test for that wrong on the device, if x < 0.
+  const int boost = exponent_of(x) < 0 ? 64 : 0;
   const double normal = x * power_of_two(boost);
   const int exponent = exponent_of(normal);
   return {{bit_cast<double>(bits_of(normal) - exponent * (std::int64_t{1} << 52))},
