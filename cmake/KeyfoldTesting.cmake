@@ -12,6 +12,13 @@ execute_process(COMMAND sh ${keyfold_local_mpi} ${MPIEXEC_EXECUTABLE} COMMAND_ER
                 OUTPUT_VARIABLE KEYFOLD_TEST_ENVIRONMENT OUTPUT_STRIP_TRAILING_WHITESPACE)
 string(REPLACE "\n" ";" KEYFOLD_TEST_ENVIRONMENT "${KEYFOLD_TEST_ENVIRONMENT}")
 
+# Before version 5, a user's Open MPI launchers share one temporary folder. Each removes it on
+# leaving if it is empty, even under another that has just made it. This one is never empty.
+if("OMPI_MCA_plm_rsh_agent=false" IN_LIST KEYFOLD_TEST_ENVIRONMENT)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/launchers/kept)
+  list(APPEND KEYFOLD_TEST_ENVIRONMENT OMPI_MCA_orte_top_session_dir=${PROJECT_BINARY_DIR}/launchers)
+endif()
+
 if("HYDRA_LAUNCHER=fork" IN_LIST KEYFOLD_TEST_ENVIRONMENT AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_library(yield_when_idle MODULE ${PROJECT_SOURCE_DIR}/tests/support/yield_when_idle.cpp)
   target_link_libraries(yield_when_idle PRIVATE ${CMAKE_DL_LIBS})
