@@ -38,9 +38,9 @@ std::vector<double> read_fractions(const char* call, const OptionList& options, 
 
 /// What only some verbs take.
 void check_source(const char* call, const GivenOperation& given, Op op, const OptionList& options) {
-  require(given.source != Source::dense_keys || !needs_all_values(op), call, ": ",
+  require(given.input != InputKind::dense_keys || !needs_all_values(op), call, ": ",
           Spelled{given.op}, " needs a plan; see keyfold_find_groups");
-  if (given.source != Source::sparse)
+  if (given.input != InputKind::sparse)
     return;
   require(takes_sparse_values(op), call, ": ", Spelled{given.op}, " takes no sparse matrix");
   for (const int name : {KEYFOLD_WEIGHTS, KEYFOLD_PERIOD})
@@ -57,7 +57,7 @@ void check_options(const char* call, const GivenOperation& given, const Operatio
   allow(request.weighted, KEYFOLD_WEIGHTS, takes_weights(op));
   allow(request.ddof != 0, KEYFOLD_DDOF, takes_ddof(op));
   allow(request.period.has_value(), KEYFOLD_PERIOD, is_statistic(op));
-  allow(operation.base != 0, KEYFOLD_BASE, finds_a_row(op) || given.source != Source::plain);
+  allow(operation.base != 0, KEYFOLD_BASE, finds_a_row(op) || given.input != InputKind::plain);
   allow(operation.accumulate, KEYFOLD_ACCUMULATE, can_accumulate(op));
   allow(request.places != 1, KEYFOLD_PLACES, has_places(op));
   allow(!operation.fractions.empty(), KEYFOLD_FRACTION, op == Op::quantile);
@@ -111,7 +111,7 @@ Operation read_operation(const char* call, const GivenOperation& given, bool is_
   require_flags(call, given.flags,
                 KEYFOLD_REPRODUCIBLE | KEYFOLD_SKIP_NAN |
                     (is_scan ? KEYFOLD_EXCLUSIVE : KEYFOLD_ACCUMULATE) |
-                    (given.source == Source::dense_keys ? KEYFOLD_DROP_OUTSIDE : 0));
+                    (given.input == InputKind::dense_keys ? KEYFOLD_DROP_OUTSIDE : 0));
   require(!is_scan || can_scan(op), call, ": ", Spelled{given.op}, " does not scan");
   const OptionList options(call, given.options, given.option_count,
                            {KEYFOLD_WEIGHTS, KEYFOLD_REPLACE_NAN, KEYFOLD_DDOF, KEYFOLD_PERIOD,

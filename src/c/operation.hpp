@@ -8,7 +8,7 @@
 namespace keyfold::c {
 
 /// The inputs that take other operators, flags or options than a plan or whole lines do.
-enum class Source { plain, dense_keys, sparse };
+enum class InputKind { plain, dense_keys, sparse };
 
 /// The operator, flags and options of a reduction or scan, as the caller gave them.
 struct GivenOperation {
@@ -16,7 +16,7 @@ struct GivenOperation {
   int flags;
   const keyfold_option* options = nullptr;
   int option_count = 0;
-  Source source = Source::plain;
+  InputKind input = InputKind::plain;
 };
 
 /// What those mean.

@@ -66,6 +66,6 @@ int keyfold_reduce_sparse(keyfold_context* context, keyfold_plan* plan, keyfold_
   using namespace keyfold::c;
   return guarded([&] {
     reduce_sparse("keyfold_reduce_sparse", context, plan, matrix, out,
-                  {op, flags, options, option_count, Source::sparse});
+                  {op, flags, options, option_count, InputKind::sparse});
   });
 }

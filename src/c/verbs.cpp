@@ -215,5 +215,5 @@ int keyfold_scatter_reduce(keyfold_context* context, keyfold_array keys, keyfold
                            keyfold_array out, int op, int flags, const keyfold_option* options,
                            int option_count) {
   return scatter_reduce("keyfold_scatter_reduce", context, keys, values, out,
-                        {op, flags, options, option_count, Source::dense_keys});
+                        {op, flags, options, option_count, InputKind::dense_keys});
 }

@@ -51,7 +51,7 @@ add_library(keyfold_hdf5 STATIC
             detail/storage/chunks.cpp detail/storage/codecs.cpp detail/storage/dataset.cpp
             detail/storage/external.cpp detail/storage/filters.cpp detail/storage/lattice.cpp
             detail/storage/mappings.cpp detail/storage/member_cache.cpp detail/storage/storage.cpp
-            detail/storage/virtual.cpp detail/storage/workspace.cpp
+            detail/storage/virtual.cpp detail/storage/read_memory.cpp
             detail/dimension_scales.cpp lookup.cpp pending_file.cpp)
 keyfold_own_target(keyfold_hdf5)
 target_link_libraries(keyfold_hdf5 PUBLIC keyfold_headers PRIVATE keyfold_hdf5_library keyfold_codecs)

@@ -1,5 +1,5 @@
 #include "hdf5/detail/base/boxes.hpp"
-#include "hdf5/detail/base/buffer.hpp"
+#include "hdf5/detail/base/byte_buffer.hpp"
 #include "hdf5/detail/base/cleanup.hpp"
 #include "hdf5/detail/base/convert.hpp"
 #include "hdf5/detail/base/descriptor.hpp"
@@ -37,7 +37,8 @@ void pad_strings(const std::string* strings, std::int64_t count, std::int64_t by
 
 // Copies the values, with the limits of their own type turned into those of a narrower one.
 template <class Wide>
-const void* with_limits_of(Scalar narrow, const void* values, std::int64_t count, Buffer& room) {
+const void* with_limits_of(Scalar narrow, const void* values, std::int64_t count,
+                           ByteBuffer& room) {
   const auto bits =
       narrow == Scalar::boolean ? 1 : 8 * size_of(narrow) - (is_signed(narrow) ? 1 : 0);
   const Wide most = (Wide{1} << bits) - 1;
@@ -114,7 +115,7 @@ struct BoxWriter::State {
   std::string name;
   RemoveOnSignal guard;
   Descriptor descriptor;
-  Buffer limited, encoded;
+  ByteBuffer limited, encoded;
   JoinedWrites writes{[this](std::span<const std::byte> bytes, std::int64_t offset) {
     put(bytes.data(), std::ssize(bytes), offset);
   }};

@@ -71,7 +71,7 @@ std::uint64_t hash_of_ends(Reader coordinate) {
   if (description.shape.size() != 1 || description.shape[0] == 0)
     return 0;
   std::string ends = text_of(description.units, "units");
-  Workspace work;
+  ReadMemory work;
   for (const std::int64_t index : {std::int64_t{0}, description.shape[0] - 1}) {
     std::string text;
     double number = 0;
@@ -107,7 +107,8 @@ const Finding& SourceParts::model() const {
 
 Source Source::with_cache(std::int64_t bytes) const {
   const auto parts = unopened_copy(*parts_, parts_->parts);
-  parts->work = std::make_shared<Workspace>(parts->work->threads, bytes, parts->work->parallel_for);
+  parts->work =
+      std::make_shared<ReadMemory>(parts->work->threads, bytes, parts->work->parallel_for);
   parts->work->members.expect(parts->model().members);
   Source result = *this;
   result.parts_ = parts;
@@ -160,7 +161,7 @@ Input::Input(const Request& request, std::span<const std::byte> surveys)
     by_dataset[source->name.file + ":" + source->model().dataset_path].push_back(source.get());
   const ParallelFor parallel_for = request.parallel_for ? request.parallel_for : make_thread_pool();
   for (const auto& [dataset, sharers] : by_dataset) {
-    const auto work = std::make_shared<Workspace>(
+    const auto work = std::make_shared<ReadMemory>(
         std::max(request.threads, 1),
         request.cache_bytes / std::ssize(sources) * std::ssize(sharers), parallel_for);
     for (SourceParts* source : sharers) {

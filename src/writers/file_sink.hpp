@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hdf5/output.hpp"
-#include "writers/sink.hpp"
+#include "writers/block_sink.hpp"
 
 #include <keyfold/mpi/communicator.hpp>
 
@@ -10,7 +10,7 @@
 namespace keyfold::writers {
 
 /// A rank's way into the file that the first rank has laid out.
-class FileSink : public Sink {
+class FileSink : public BlockSink {
 public:
   /// Collective. Only the first rank has a `file` and its `placements`; `path` is for messages.
   /// There is one writer if any rank asks for that, or finds that its file system needs it.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "writers/sink.hpp"
+#include "writers/block_sink.hpp"
 
 #include <keyfold/mpi/communicator.hpp>
 
@@ -8,10 +8,10 @@ namespace keyfold::writers {
 
 /// Takes the blocks of all ranks to the first rank's sink, in messages of bounded size. The first
 /// rank goes on with its own work, and calls `serve` between windows.
-class RootWriter : public Sink {
+class RootWriter : public BlockSink {
 public:
   /// Only the first rank's `sink` is used. A message is sent once it has `batch_bytes`.
-  RootWriter(const mpi::Communicator& comm, Sink* sink, std::size_t batch_bytes)
+  RootWriter(const mpi::Communicator& comm, BlockSink* sink, std::size_t batch_bytes)
       : comm_(comm), sink_(comm.rank() == 0 ? sink : nullptr), batch_bytes_(batch_bytes) {}
 
   void write(const Block& block) override;
@@ -29,7 +29,7 @@ private:
   void unpack();
 
   const mpi::Communicator& comm_;
-  Sink* sink_;
+  BlockSink* sink_;
   std::size_t batch_bytes_;
   std::vector<std::int64_t> batch_;
   int ranks_done_ = 0;

@@ -39,7 +39,7 @@ struct SourceParts {
   SourceName name;
   bool raw = false;
   std::vector<Finding> parts;
-  std::shared_ptr<Workspace> work;
+  std::shared_ptr<ReadMemory> work;
   std::shared_ptr<FileWatch> watch;
   std::shared_ptr<const void> left_open; ///< By the survey; see Request.
 

@@ -160,7 +160,7 @@ void Reader::open_categories(const std::string& path) {
     if (shape.size() != 1 || shape[0] > max_categories)
       fail("its categories have the shape ", to_string(shape), ", but must be a list of at most ",
            max_categories);
-    Workspace work;
+    ReadMemory work;
     if (element.scalar == Scalar::string || shape[0] == 0) {
       std::vector<std::string> names(shape[0]);
       if (!names.empty())

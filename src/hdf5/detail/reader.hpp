@@ -50,7 +50,7 @@ public:
 
   /// As Source::read, for a box that is not empty, and with `missing` if any can be.
   std::int64_t read(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                    Workspace& work);
+                    ReadMemory& work);
 
 private:
   void open_dataset(Location location, bool raw);
@@ -61,16 +61,16 @@ private:
   void open_nullable(const Location& group);
 
   std::int64_t read_padded(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                           Workspace& work);
+                           ReadMemory& work);
   std::int64_t read_categories(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                               Workspace& work);
+                               ReadMemory& work);
   std::int64_t read_stored(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                           Workspace& work);
-  std::byte* read_packed(const Box& box, std::byte* room, Workspace& work);
+                           ReadMemory& work);
+  std::byte* read_packed(const Box& box, std::byte* room, ReadMemory& work);
   std::int64_t read_strings(const Box& box, std::string* values, std::uint8_t* missing,
-                            Workspace& work);
+                            ReadMemory& work);
   std::int64_t read_numbers(const Box& box, Scalar as, std::byte* values, std::uint8_t* missing,
-                            Workspace& work);
+                            ReadMemory& work);
 
   File file_; // The one that holds the object, past any link.
   bool raw_;

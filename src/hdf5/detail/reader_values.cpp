@@ -20,7 +20,7 @@ std::pair<Box, Box> split_axes(const Box& box, std::size_t array_axes) {
 } // namespace
 
 std::int64_t Reader::read(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                          Workspace& work) {
+                          ReadMemory& work) {
   const auto stored = intersect(box, whole(stored_shape_));
   const std::int64_t total = !stored || stored->count != box.count
                                  ? read_padded(box, as, values, missing, work)
@@ -34,7 +34,7 @@ std::int64_t Reader::read(const Box& box, Scalar as, void* values, std::uint8_t*
 
 // What lies past the stored shape is missing.
 std::int64_t Reader::read_padded(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                                 Workspace& work) {
+                                 ReadMemory& work) {
   const std::int64_t count = element_count(box.count);
   std::fill_n(missing, count, 1);
   const auto stored = intersect(box, whole(stored_shape_));
@@ -51,7 +51,7 @@ std::int64_t Reader::read_padded(const Box& box, Scalar as, void* values, std::u
 }
 
 std::int64_t Reader::read_categories(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                                     Workspace& work) {
+                                     ReadMemory& work) {
   const std::int64_t count = element_count(box.count);
   auto* const codes = static_cast<std::int64_t*>(codes_.values(Scalar::int64, count));
   const std::int64_t total = read_stored(box, Scalar::int64, codes, missing, work);
@@ -60,7 +60,7 @@ std::int64_t Reader::read_categories(const Box& box, Scalar as, void* values, st
 }
 
 std::int64_t Reader::read_stored(const Box& box, Scalar as, void* values, std::uint8_t* missing,
-                                 Workspace& work) {
+                                 ReadMemory& work) {
   const auto [records, items] = split_axes(box, field_->shape().size());
   if (!field_->is_whole_record())
     storage_->prepare(records, *field_, work);
@@ -96,7 +96,7 @@ std::int64_t Reader::read_stored(const Box& box, Scalar as, void* values, std::u
 }
 
 // Returns `room` if one was given. Otherwise there is space for the values to become native.
-std::byte* Reader::read_packed(const Box& box, std::byte* room, Workspace& work) {
+std::byte* Reader::read_packed(const Box& box, std::byte* room, ReadMemory& work) {
   const auto [records, items] = split_axes(box, field_->shape().size());
   const std::int64_t bytes = field_->value_bytes();
   if (room == nullptr)
@@ -116,7 +116,7 @@ std::byte* Reader::read_packed(const Box& box, std::byte* room, Workspace& work)
 }
 
 std::int64_t Reader::read_strings(const Box& box, std::string* values, std::uint8_t* missing,
-                                  Workspace& work) {
+                                  ReadMemory& work) {
   work.strings.release();
   Box stored = box;
   if (characters_ > 0) {
@@ -143,7 +143,7 @@ std::int64_t Reader::read_strings(const Box& box, std::string* values, std::uint
 }
 
 std::int64_t Reader::read_numbers(const Box& box, Scalar as, std::byte* values,
-                                  std::uint8_t* missing, Workspace& work) {
+                                  std::uint8_t* missing, ReadMemory& work) {
   const std::int64_t count = element_count(box.count);
   const bool in_place = as == decoding_.stored && field_->keeps_size() && !decoding_.packed;
   std::byte* const stored = read_packed(box, in_place ? values : nullptr, work);

@@ -186,7 +186,7 @@ void NetcdfFormat::make_storable(int index) {
   }
 }
 
-void NetcdfFormat::write(const writers::Block& block, writers::Sink& sink) const {
+void NetcdfFormat::write(const writers::Block& block, writers::BlockSink& sink) const {
   const Result& result = results_[block.dataset];
   if (result.role != Role::keys || (!result.bins && result.dataset.element.names.empty()))
     return sink.write(block);
@@ -209,7 +209,7 @@ void NetcdfFormat::write(const writers::Block& block, writers::Sink& sink) const
               bounds.data()});
 }
 
-void NetcdfFormat::write_coordinates(writers::Sink& sink) const {
+void NetcdfFormat::write_coordinates(writers::BlockSink& sink) const {
   HostBox read;
   for (const auto& coordinate : coordinates_) {
     Term& term = *coordinate.second.term();

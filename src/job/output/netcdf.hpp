@@ -2,7 +2,7 @@
 
 #include "job/output/result.hpp"
 #include "job/sources/coordinates.hpp"
-#include "writers/sink.hpp"
+#include "writers/block_sink.hpp"
 
 #include <set>
 
@@ -23,10 +23,10 @@ public:
   const std::vector<hdf5::OutputDataset>& written() const { return written_; }
 
   /// Passes a block of a result on, with bins as their centres and bounds and enums as their names.
-  void write(const writers::Block& block, writers::Sink& sink) const;
+  void write(const writers::Block& block, writers::BlockSink& sink) const;
 
   /// This rank's share of them.
-  void write_coordinates(writers::Sink& sink) const;
+  void write_coordinates(writers::BlockSink& sink) const;
 
 private:
   std::string unused_name(const std::string& wanted);

@@ -61,7 +61,7 @@ private:
   std::optional<writers::FileSink> writer_;
   std::optional<Table> table_;
   std::optional<writers::RootWriter> root_writer_;
-  writers::Sink* sink_ = nullptr;
+  writers::BlockSink* sink_ = nullptr;
 };
 
 } // namespace keyfold::job

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "job/output/result.hpp"
-#include "writers/sink.hpp"
+#include "writers/block_sink.hpp"
 
 namespace keyfold::job {
 
 using writers::Block;
 
 /// Collects the results that will be printed.
-class Table : public writers::Sink {
+class Table : public writers::BlockSink {
 public:
   /// Takes results that have no values yet. Throws if they would not fit in `memory`.
   Table(std::vector<Result> results, std::int64_t memory);

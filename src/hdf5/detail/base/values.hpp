@@ -2,7 +2,7 @@
 
 // Arrays of values as a caller holds them: numbers, or std::strings.
 
-#include "hdf5/detail/base/buffer.hpp"
+#include "hdf5/detail/base/byte_buffer.hpp"
 #include "hdf5/types.hpp"
 
 namespace keyfold::hdf5 {
@@ -20,7 +20,7 @@ public:
   }
 
 private:
-  Buffer numbers_, marks_;
+  ByteBuffer numbers_, marks_;
   std::vector<std::string> strings_;
 };
 

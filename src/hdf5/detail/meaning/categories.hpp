@@ -2,7 +2,7 @@
 
 // The categoricals of AnnData and pandas: integer codes into a list of names or numbers.
 
-#include "hdf5/detail/base/buffer.hpp"
+#include "hdf5/detail/base/byte_buffer.hpp"
 #include "hdf5/types.hpp"
 
 namespace keyfold::hdf5 {
@@ -37,7 +37,7 @@ private:
   std::vector<std::string> names_;
   Scalar number_scalar_ = Scalar::int64;
   std::vector<std::byte> numbers_; // For each code, its number or its value in the enum.
-  Buffer picked_;
+  ByteBuffer picked_;
 };
 
 } // namespace keyfold::hdf5

@@ -55,7 +55,7 @@ public:
     edges_differ_ = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
   }
 
-  void read(const Box& box, const Field& field, std::byte* packed, Workspace& work) override {
+  void read(const Box& box, const Field& field, std::byte* packed, ReadMemory& work) override {
     // Unfiltered chunks of whole rows are stretches of the result, which HDF5 reads in place.
     if (filters_.empty() && field.is_whole_record() && has_whole_rows(dataset_->chunk) &&
         has_whole_rows(box.count))
@@ -144,7 +144,7 @@ private:
   }
 
   // Enough chunks to be worth waking each thread for, as far as the cache's budget goes.
-  std::size_t batch_size(const Workspace& work) const {
+  std::size_t batch_size(const ReadMemory& work) const {
     if (work.threads == 1 || !we_decode_)
       return 1;
     const std::int64_t bytes = dataset_->chunk_bytes;
@@ -155,7 +155,7 @@ private:
 
   // Gives idle threads the chunks that come next, if only one axis is left to move along.
   void read_ahead(const Box& touched, std::size_t batch, std::vector<Shape>& misses,
-                  const Workspace& work) const {
+                  const ReadMemory& work) const {
     std::vector<std::size_t> open_axes;
     for (std::size_t a = 0; a < grid_.size(); ++a)
       if (touched.count[a] < grid_[a])
@@ -176,7 +176,7 @@ private:
     }
   }
 
-  void load(std::span<const Shape> indices, const Target& target, Workspace& work) const {
+  void load(std::span<const Shape> indices, const Target& target, ReadMemory& work) const {
     work.chunks.make_room(indices.size(), dataset_->chunk_bytes);
     work.stored_chunks.resize(std::max(work.stored_chunks.size(), indices.size()));
     std::vector<ChunkRead> reads(indices.size());
@@ -209,7 +209,7 @@ private:
     }
   }
 
-  void fetch(ChunkRead& pending, Buffer& room, Workspace& work) const {
+  void fetch(ChunkRead& pending, ByteBuffer& room, ReadMemory& work) const {
     const Extents start = to_extents(pending.box.start);
     const Box present = *intersect(pending.box, whole(dataset_->shape));
     // Asking for the size fails for a chunk that was never written, and in a corrupt index.
@@ -240,7 +240,7 @@ private:
     }
   }
 
-  void decode(std::vector<ChunkRead>& reads, const Target& target, Workspace& work) const {
+  void decode(std::vector<ChunkRead>& reads, const Target& target, ReadMemory& work) const {
     const int threads = static_cast<int>(std::min<std::size_t>(work.threads, reads.size()));
     work.decoders.resize(work.threads);
     std::atomic<std::size_t> next = 0;

@@ -2,7 +2,7 @@
 
 // Undoes a chunk's filters without HDF5, so that any thread may. The bytes are untrusted.
 
-#include "hdf5/detail/base/buffer.hpp"
+#include "hdf5/detail/base/byte_buffer.hpp"
 
 #include <optional>
 #include <span>
@@ -43,7 +43,7 @@ public:
               std::span<const std::byte> stored, std::span<std::byte> chunk);
 
 private:
-  Buffer front_, back_;
+  ByteBuffer front_, back_;
 };
 
 } // namespace keyfold::hdf5

@@ -53,7 +53,7 @@ void Dataset::fill(hid_t memory_type, std::byte* output, std::int64_t count) con
 }
 
 void Dataset::read_box(const Box& box, hid_t memory_type, std::byte* output,
-                       const Shape& output_shape, Workspace& work) const {
+                       const Shape& output_shape, ReadMemory& work) const {
   if (leaves_gaps)
     fill(memory_type, output, element_count(output_shape));
   read_selection(select_box(shape, box), memory_type, output,
@@ -61,7 +61,7 @@ void Dataset::read_box(const Box& box, hid_t memory_type, std::byte* output,
 }
 
 void Dataset::read_selection(hid_t in_file, hid_t memory_type, std::byte* output, hid_t in_memory,
-                             Workspace& work) const {
+                             ReadMemory& work) const {
   if (layout == H5D_CONTIGUOUS && H5Pget_external_count(creation) > 0)
     ExternalFiles(*this).require_found_by_library(*this);
   const Handle transfer = exact_transfer();

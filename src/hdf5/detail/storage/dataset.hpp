@@ -3,7 +3,7 @@
 #include "hdf5/detail/objects/field.hpp"
 #include "hdf5/detail/objects/locate.hpp"
 #include "hdf5/detail/objects/string_heap.hpp"
-#include "hdf5/detail/storage/workspace.hpp"
+#include "hdf5/detail/storage/read_memory.hpp"
 
 namespace keyfold::hdf5 {
 
@@ -37,11 +37,11 @@ struct Dataset {
 
   /// H5Dread of a box, into the start of an array of the given shape.
   void read_box(const Box& box, hid_t memory_type, std::byte* output, const Shape& output_shape,
-                Workspace& work) const;
+                ReadMemory& work) const;
 
   /// H5Dread of any selection. What HDF5 finds no value for is left as it was.
   void read_selection(hid_t in_file, hid_t memory_type, std::byte* output, hid_t in_memory,
-                      Workspace& work) const;
+                      ReadMemory& work) const;
 };
 
 } // namespace keyfold::hdf5

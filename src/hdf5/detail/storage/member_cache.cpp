@@ -36,7 +36,7 @@ void MemberCache::turn_to(const Dataset& table) {
 // Only the members that were read from the last load are split off again, so that a pass over one
 // member does not pay for the rest. One that then asks for rows that are held brings them all back.
 void MemberCache::load(const Dataset& table, const Field& field, Rows rows, const Read& read,
-                       const Workspace& work) {
+                       const ReadMemory& work) {
   Column* const own = column_of(field);
   if (columns_.size() < 2 || own == nullptr || find(table, field, rows) != nullptr)
     return;
@@ -66,7 +66,7 @@ void MemberCache::load(const Dataset& table, const Field& field, Rows rows, cons
 }
 
 // Block by block, so that all members are picked from records that are in the core's own cache.
-void MemberCache::split(const Dataset& table, const Read& read, const Workspace& work) {
+void MemberCache::split(const Dataset& table, const Read& read, const ReadMemory& work) {
   for (Column& column : columns_)
     if (column.is_held)
       column.packed.reserve(rows_.count * column.field->packed_bytes());

@@ -3,7 +3,7 @@
 // A job reads the same rows of a compound table member by member. So that the table is read once,
 // the first of them splits those rows into columns for the others.
 
-#include "hdf5/detail/base/buffer.hpp"
+#include "hdf5/detail/base/byte_buffer.hpp"
 #include "hdf5/detail/objects/field.hpp"
 
 #include <optional>
@@ -11,7 +11,7 @@
 namespace keyfold::hdf5 {
 
 struct Dataset;
-struct Workspace;
+struct ReadMemory;
 
 class MemberCache {
 public:
@@ -29,7 +29,7 @@ public:
   /// Makes sure that it holds the field of those rows, if other members will want them too and the
   /// chunk cache's budget, which a contiguous dataset leaves unused, has room.
   void load(const Dataset& table, const Field& field, Rows rows, const Read& read,
-            const Workspace& work);
+            const ReadMemory& work);
 
   /// The packed field of those rows, or null.
   const std::byte* find(const Dataset& table, const Field& field, Rows rows);
@@ -38,7 +38,7 @@ private:
   struct Column {
     std::vector<std::string> members;
     std::optional<Field> field{};
-    Buffer packed{};
+    ByteBuffer packed{};
     bool is_held = false;
     bool is_wanted = true; ///< It has been read since the last load, or there has been none.
   };
@@ -48,12 +48,12 @@ private:
   }
   Column* column_of(const Field& field);
   void turn_to(const Dataset& table);
-  void split(const Dataset& table, const Read& read, const Workspace& work);
+  void split(const Dataset& table, const Read& read, const ReadMemory& work);
 
   std::vector<Column> columns_;
   std::string table_; // Its label.
   Rows rows_;
-  std::vector<Buffer> blocks_; // One for each thread.
+  std::vector<ByteBuffer> blocks_; // One for each thread.
 };
 
 } // namespace keyfold::hdf5

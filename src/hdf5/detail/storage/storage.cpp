@@ -17,7 +17,7 @@ class ConstantStorage : public Storage {
 public:
   explicit ConstantStorage(std::vector<std::byte> record) : record_(std::move(record)) {}
 
-  void read(const Box& box, const Field& field, std::byte* packed, Workspace&) override {
+  void read(const Box& box, const Field& field, std::byte* packed, ReadMemory&) override {
     field.gather(record_.data(), {0}, packed, {field.packed_bytes()}, {element_count(box.count)});
   }
 
@@ -41,13 +41,13 @@ public:
       std::ranges::copy(external_->names(), std::back_inserter(files));
   }
 
-  void prepare(const Box& box, const Field& field, Workspace& work) override {
+  void prepare(const Box& box, const Field& field, ReadMemory& work) override {
     if (run_length(box.count, dataset_->shape) == element_count(box.count))
       work.members.load(*dataset_, field, rows_of(box),
                         std::bind_front(&ContiguousStorage::read_bytes, this), work);
   }
 
-  void read(const Box& box, const Field& field, std::byte* packed, Workspace& work) override {
+  void read(const Box& box, const Field& field, std::byte* packed, ReadMemory& work) override {
     const std::int64_t records = element_count(box.count);
     const std::int64_t runs = records / run_length(box.count, dataset_->shape);
     const std::int64_t first = offset_of(box.start, strides_);
@@ -107,7 +107,7 @@ private:
 
   // One thread copies from the page cache far more slowly than a GPU or a team can reduce.
   void read_on_threads(std::int64_t first, std::int64_t bytes, std::byte* output,
-                       const Workspace& work) const {
+                       const ReadMemory& work) const {
     const std::int64_t parts =
         std::clamp<std::int64_t>(bytes / min_bytes_per_thread, 1, work.threads);
     work.run_tasks(static_cast<int>(parts), [&](int part) {
@@ -127,7 +127,7 @@ class LibraryStorage : public Storage {
 public:
   explicit LibraryStorage(std::shared_ptr<Dataset> dataset) : dataset_(std::move(dataset)) {}
 
-  void read(const Box& box, const Field& field, std::byte* packed, Workspace& work) override {
+  void read(const Box& box, const Field& field, std::byte* packed, ReadMemory& work) override {
     dataset_->read_box(box, field.packed_type(), packed, box.count, work);
   }
 

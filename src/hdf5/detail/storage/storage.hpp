@@ -10,10 +10,10 @@ public:
   virtual ~Storage() = default;
 
   /// Packs the field of a box of records, which is not empty, in row-major order.
-  virtual void read(const Box& box, const Field& field, std::byte* packed, Workspace& work) = 0;
+  virtual void read(const Box& box, const Field& field, std::byte* packed, ReadMemory& work) = 0;
 
   /// Announces that one member of a box is about to be read, perhaps in several slabs.
-  virtual void prepare(const Box& /*box*/, const Field& /*field*/, Workspace& /*work*/) {}
+  virtual void prepare(const Box& /*box*/, const Field& /*field*/, ReadMemory& /*work*/) {}
 
   using SourceVisitor = std::function<void(const Dataset&)>;
 

@@ -115,7 +115,7 @@ public:
     }
   }
 
-  void read(const Box& box, const Field& field, std::byte* packed, Workspace& work) override {
+  void read(const Box& box, const Field& field, std::byte* packed, ReadMemory& work) override {
     ++reads_;
     bool filled = false;
     for (const std::size_t i : index_.find(box)) {
@@ -226,7 +226,7 @@ private:
   }
 
   void read_regular(const OpenSource& source, const Route& route, const Box& ranks,
-                    const Target& target, Workspace& work) {
+                    const Target& target, ReadMemory& work) {
     const std::int64_t count = element_count(ranks.count);
     const std::int64_t bytes = target.field.packed_bytes();
     const Box there = ranks_there(route, ranks);
@@ -250,7 +250,7 @@ private:
 
   // Reads across the gaps between the points, in pieces small enough for that to be cheap.
   void read_points(const OpenSource& source, const Lattice& lattice, const Box& ranks,
-                   const Field& field, std::byte* points, Workspace& work) {
+                   const Field& field, std::byte* points, ReadMemory& work) {
     const Box bounds = bounds_of(lattice, ranks);
     if (bounds.count == ranks.count)
       return source.storage->read(bounds, field, points, work);
@@ -267,7 +267,7 @@ private:
   }
 
   void read_irregular(OpenSource& source, hid_t here, hid_t there, const Target& target,
-                      Workspace& work) const {
+                      ReadMemory& work) const {
     if (source.dataset->layout == H5D_CHUNKED && !std::exchange(source.has_library_cache, true))
       source.dataset->set_library_cache(true);
     const Handle wanted = select_box(dataset_->shape, target.box);
@@ -287,7 +287,7 @@ private:
   std::vector<std::optional<Route>> routes_; // For each mapping, once its source has been opened.
   std::list<OpenSource> open_;
   std::int64_t reads_ = 0;
-  Buffer points_, with_gaps_;
+  ByteBuffer points_, with_gaps_;
 };
 
 } // namespace

@@ -7,7 +7,7 @@
 namespace keyfold::hdf5 {
 
 /// Reusable bytes that, unlike a vector's, are not touched until they are used.
-class Buffer {
+class ByteBuffer {
 public:
   /// Growing loses the contents.
   std::byte* reserve(std::int64_t bytes) {

@@ -13,9 +13,9 @@ struct Block {
 };
 
 /// Where blocks end up, in any order.
-class Sink {
+class BlockSink {
 public:
-  virtual ~Sink() = default;
+  virtual ~BlockSink() = default;
   virtual void write(const Block& block) = 0;
 };
 

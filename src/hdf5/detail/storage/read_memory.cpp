@@ -1,4 +1,4 @@
-#include "hdf5/detail/storage/workspace.hpp"
+#include "hdf5/detail/storage/read_memory.hpp"
 
 namespace keyfold::hdf5 {
 namespace {
@@ -7,7 +7,7 @@ constexpr std::int64_t bookkeeping_bytes = 192; // For each entry; it matters wi
 
 } // namespace
 
-void Workspace::run_tasks(int tasks, const std::function<void(int)>& task) const {
+void ReadMemory::run_tasks(int tasks, const std::function<void(int)>& task) const {
   if (tasks == 1)
     return task(0);
   std::vector<std::exception_ptr> errors(tasks);
@@ -48,10 +48,10 @@ void ChunkCache::make_room(std::size_t chunks, std::int64_t bytes_each) {
   }
 }
 
-Buffer ChunkCache::recycle() {
+ByteBuffer ChunkCache::recycle() {
   if (spares_.empty())
     return {};
-  Buffer spare = std::move(spares_.back());
+  ByteBuffer spare = std::move(spares_.back());
   spares_.pop_back();
   return spare;
 }

@@ -2,7 +2,7 @@
 
 // Memory that outlives one read, and one part file.
 
-#include "hdf5/detail/base/buffer.hpp"
+#include "hdf5/detail/base/byte_buffer.hpp"
 #include "hdf5/detail/storage/codecs.hpp"
 #include "hdf5/detail/storage/member_cache.hpp"
 
@@ -14,7 +14,7 @@ namespace keyfold::hdf5 {
 
 /// A chunk whose filters are undone, but perhaps for the shuffle.
 struct DecodedChunk {
-  Buffer buffer;
+  ByteBuffer buffer;
   bool shuffled = false;
 };
 
@@ -38,7 +38,7 @@ public:
   void make_room(std::size_t chunks, std::int64_t bytes_each);
 
   /// An evicted chunk's buffer, which is still in the processor's cache, or else a new one.
-  Buffer recycle();
+  ByteBuffer recycle();
 
   void keep(const Key& key, DecodedChunk chunk, std::int64_t bytes, bool finished);
 
@@ -55,14 +55,14 @@ private:
   std::list<Entry> entries_; // The next to be evicted comes first.
   std::map<Key, std::list<Entry>::iterator> index_;
   std::map<std::string, std::size_t> datasets_;
-  std::vector<Buffer> spares_;
+  std::vector<ByteBuffer> spares_;
 };
 
 /// Shared by the sources that read the same dataset.
-struct Workspace {
+struct ReadMemory {
   /// For reading a few values on the calling thread.
-  Workspace() : Workspace(1, 0, {}) {}
-  Workspace(int threads, std::int64_t cache_bytes, ParallelFor parallel_for)
+  ReadMemory() : ReadMemory(1, 0, {}) {}
+  ReadMemory(int threads, std::int64_t cache_bytes, ParallelFor parallel_for)
       : threads(threads), parallel_for(std::move(parallel_for)), chunks(cache_bytes) {}
 
   /// Runs at most `threads` tasks side by side, and then throws the error of the first that failed.
@@ -72,10 +72,10 @@ struct Workspace {
   ParallelFor parallel_for;
   ChunkCache chunks;
   MemberCache members;
-  std::vector<Buffer> stored_chunks;
+  std::vector<ByteBuffer> stored_chunks;
   std::vector<ChunkDecoder> decoders;          ///< One for each thread.
-  Buffer records;                              ///< Before the field is picked from them.
-  Buffer untrimmed, packed, unpacked;          ///< Stages on the way to the caller's type.
+  ByteBuffer records;                          ///< Before the field is picked from them.
+  ByteBuffer untrimmed, packed, unpacked;      ///< Stages on the way to the caller's type.
   std::pmr::monotonic_buffer_resource strings; ///< What packed variable-length strings point to.
 };
 
