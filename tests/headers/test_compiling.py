@@ -98,6 +98,17 @@ WRONG_PAIRS = [
     ("Computed{std::plus<long>{}, 3}", "one index for each extent"),
 ]
 
+# The same for classes whose arguments are deduced. A compiler tells of each wrong type only once.
+WRONG_CONSTRUCTORS = [
+    ("Fused{kf::Sum{}, std::plus<>{}}", "op must be a keyfold operator"),
+    ("SkipNan{std::plus<int>{}}", "op must be a keyfold operator"),
+    ("ReplaceNan{0.0, 1}", "op must be a keyfold operator"),
+    ("Reproducible{values}", "op must be a keyfold operator"),
+    ("Accumulator(exec, out, std::plus<long>{})", "op must be a keyfold operator"),
+    ("Accumulator(exec, vector, kf::Sum{}, kf::adding<float>)", "mesh must be a View"),
+    ("Accumulator(out, exec, kf::Sum{})", "must be an execution space"),
+]
+
 # Overloads for mistakes must not get in the way of a caller's own functions.
 OWN_FUNCTIONS = """using namespace keyfold;
 int find_runs(Kokkos::View<const int*>);
@@ -180,8 +191,9 @@ class Headers(unittest.TestCase):
                 self.assertIn(rule, error)
 
     def test_arguments_that_do_not_suit_each_other_get_a_sentence_first(self):
-        said = self.complaints_of(ARGUMENTS + functions_of(WRONG_PAIRS))
-        for i, (call, sentence) in enumerate(WRONG_PAIRS):
+        calls = WRONG_PAIRS + WRONG_CONSTRUCTORS
+        said = self.complaints_of(ARGUMENTS + functions_of(calls))
+        for i, (call, sentence) in enumerate(calls):
             with self.subTest(call):
                 # g++ names the caller before the error, and clang after it.
                 caller = re.search(rf"^call_{i}:\d+:\d+: +(required from here)?", said, re.M)

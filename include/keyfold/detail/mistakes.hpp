@@ -3,10 +3,11 @@
 // The overloads that make a call with an argument of the wrong type fail in plain words. None can
 // be called. detail/arguments/rules.hpp says how they work.
 
+#include <keyfold/accumulator.hpp>
 #include <keyfold/detail/arguments/rules.hpp>
 #include <keyfold/gather_scatter.hpp>
 #include <keyfold/group_by.hpp>
-#include <keyfold/operators/paired.hpp>
+#include <keyfold/operators.hpp>
 #include <keyfold/quantiles.hpp>
 #include <keyfold/segments.hpp>
 
@@ -128,7 +129,41 @@ template <class Exec>
 using WrongIds =
     Wrong<keys_must_be_integers_in_one_View_of_rank_1_that_exec_can_read_or_a_Computed, Exec>;
 
+// A class whose arguments are deduced has no overload to add, so it gets a deduction guide that
+// passes through one of these.
+
+template <class Op>
+struct WrongOperator {
+  static_assert(Operator<Op>,
+                "keyfold: op must be a keyfold operator, or have const identity and combine");
+  using Instead = Sum;
+};
+
+template <class Exec, class Mesh, class Op>
+struct WrongAccumulator : WrongOperator<Op> {
+  static_assert(ExecutionSpace<Exec>,
+                "keyfold: an Accumulator's first argument must be an execution space instance");
+  static_assert(!ExecutionSpace<Exec> || OutputOn<Mesh, Exec>,
+                "keyfold: mesh must be a View that exec can write, or a tuple of those");
+};
+
 } // namespace detail
+
+// clang-format off
+template <class... Ops> requires(!(Operator<Ops> && ...))
+Fused(Ops...) -> Fused<typename detail::WrongOperator<Ops>::Instead...>;
+template <class Op> requires(!Operator<Op>)
+SkipNan(Op) -> SkipNan<typename detail::WrongOperator<Op>::Instead>;
+template <class Op> requires(!Operator<Op>)
+ReplaceNan(Op, double) -> ReplaceNan<typename detail::WrongOperator<Op>::Instead>;
+template <class Op> requires(!Operator<Op>)
+Reproducible(Op) -> Reproducible<typename detail::WrongOperator<Op>::Instead>;
+template <class Exec, class Mesh, class Op, class... Value>
+requires(!(detail::ExecutionSpace<Exec> && detail::OutputOn<Mesh, Exec> && Operator<Op>))
+Accumulator(Exec, Mesh, Op, Value...)
+    -> Accumulator<Kokkos::DefaultExecutionSpace, Kokkos::View<double*>,
+                   typename detail::WrongAccumulator<Exec, Mesh, Op>::Instead>;
+// clang-format on
 
 template <detail::ExecutionSpace Exec, class Equal = detail::EqualKeys>
 void find_runs(const Exec&, detail::WrongKeys<Exec>, const Equal& = {});
