@@ -143,6 +143,8 @@ struct CoreTuning {
   static constexpr int pages_at_once = 8;
   /// In one turn it asks for at most this many bytes of a page.
   static constexpr int turn_bytes = 256;
+  /// A core that reads an array as one stream asks for it this many bytes ahead.
+  static constexpr int stream_lead_bytes = 8192;
   /// A scan sends its results to memory whenever it has this many bytes of them.
   static constexpr int burst_bytes = 512;
   /// A task that writes the keys of runs past the caches takes this many blocks of rows.

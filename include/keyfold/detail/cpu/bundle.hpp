@@ -129,7 +129,8 @@ private:
         const std::int64_t ahead =
             done + lead + (done + lead < columns ? 0 : together * line.stride - columns);
         for (int i = 0; i < together && done <= last_to_ask; ++i)
-          prefetch(reinterpret_cast<std::uintptr_t>(values) + (i * line.stride + ahead) * size, 1);
+          prefetch_bytes(
+              reinterpret_cast<std::uintptr_t>(values) + (i * line.stride + ahead) * size, 1);
         for (int column = done; column < done + width; ++column) {
           State state = states[column];
           for (int i = 0; i < together; ++i)

@@ -5,6 +5,7 @@
 
 #include <keyfold/detail/keys/tuning.hpp>
 #include <keyfold/detail/plan/gather.hpp>
+#include <keyfold/detail/simd/cpu_memory.hpp>
 
 namespace keyfold::detail {
 
@@ -81,18 +82,6 @@ struct FillItems {
 template <class Exec, class T>
 void fill(const Exec& exec, T* items, std::int64_t count, const T& value) {
   visit_rows("keyfold::groups::fill", exec, 0, count, RowNumbers{}, FillItems<T>{items, value});
-}
-
-/// Asks a CPU for an item that is soon to be written, or only read, so that other cores may keep it
-/// too. It may lie past the end.
-template <bool ToWrite = true, class T>
-KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* items,
-                                          [[maybe_unused]] std::uint64_t index) {
-#if defined(__GNUC__) && !defined(KEYFOLD_DEVICE_CODE)
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(items) + index * sizeof(T);
-  __builtin_prefetch(bit_cast<const void*>(address), ToWrite ? 1 : 0);
-  asm volatile(""); // or g++ takes a caller that does nothing else for useless, and drops it
-#endif
 }
 
 /// The number of ascending items, none negative, that are below `bound`.

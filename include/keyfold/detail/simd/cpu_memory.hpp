@@ -1,21 +1,42 @@
 #pragma once
 
 // One core's speed from memory is bound by how many cache lines it has under way. So it asks for
-// them early and from several pages at once, and does not fetch those that it will overwrite.
+// them early, and does not fetch those that it will overwrite.
 
 #include <keyfold/detail/backend/tuning.hpp>
 #include <keyfold/detail/simd/vectors.hpp>
 
 namespace keyfold::detail {
 
-/// Asks for the cache lines of so many bytes. Any address will do.
-KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] std::uintptr_t address,
-                                          [[maybe_unused]] int bytes) {
+/// Asks a CPU for an item that is soon to be written, or only read, so that other cores may keep it
+/// too. It may lie past the end.
+template <bool ToWrite = true, class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const T* items,
+                                          [[maybe_unused]] std::uint64_t index) {
+#if defined(__GNUC__) && !defined(KEYFOLD_DEVICE_CODE)
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(items) + index * sizeof(T);
+  __builtin_prefetch(bit_cast<const void*>(address), ToWrite ? 1 : 0);
+  asm volatile(""); // or g++ takes a caller that does nothing else for useless, and drops it
+#endif
+}
+
+/// Asks for the cache lines of so many bytes, as far as the second cache. Any address will do.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_bytes([[maybe_unused]] std::uintptr_t address,
+                                                [[maybe_unused]] int bytes) {
 #if defined(__GNUC__) && !defined(KEYFOLD_DEVICE_CODE)
   for (int offset = 0; offset < bytes; offset += CoreTuning::cache_line)
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
     __builtin_prefetch(reinterpret_cast<const void*>(address + offset), 0, 2);
   asm volatile(""); // or g++ takes a caller that does nothing else for pure, and drops it
+#endif
+}
+
+/// AMD's cores get more from one stream than from several pages in turn.
+KOKKOS_FORCEINLINE_FUNCTION bool prefers_one_stream() {
+#ifdef KEYFOLD_VECTORS
+  return __builtin_cpu_is("amd");
+#else
+  return false;
 #endif
 }
 
@@ -34,21 +55,31 @@ public:
   /// For an array that goes on for `left` items or more, in a call that reads `in_all`.
   KOKKOS_FORCEINLINE_FUNCTION ReadAhead(std::int64_t left, std::int64_t in_all)
       : pays_(in_all > CoreTuning::within_cache / size),
+        in_one_stream_(prefers_one_stream()),
         goes_far_(left >= std::int64_t{2 * window} / size) {}
 
-  /// While one window of pages is read in order, the next is asked for across its pages, which
-  /// keeps the hardware's prefetcher at work in all of them. Near the end it is just a page on.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const T* items, int count = word_rows) const {
+    const char* const bytes = reinterpret_cast<const char*>(items);
     for (int offset = 0; pays_ && offset < count * size; offset += turn) {
-      const std::uintptr_t here = reinterpret_cast<std::uintptr_t>(items) + offset;
-      const std::uintptr_t turns = here % window / turn;
-      const std::uintptr_t across = turns % pages * page + turns / pages * turn;
-      prefetch(goes_far_ ? here - here % window + window + across : here + page, turn);
+      if (in_one_stream_)
+        for (int line = 0; line < turn; line += CoreTuning::cache_line)
+          prefetch<false>(bytes, offset + line + CoreTuning::stream_lead_bytes);
+      else
+        across_pages(reinterpret_cast<std::uintptr_t>(bytes) + offset);
     }
   }
 
 private:
+  /// While one window of pages is read in order, the next is asked for across its pages, which
+  /// keeps the hardware's prefetcher at work in all of them. Near the end it is just a page on.
+  KOKKOS_FORCEINLINE_FUNCTION void across_pages(std::uintptr_t here) const {
+    const std::uintptr_t turns = here % window / turn;
+    const std::uintptr_t across = turns % pages * page + turns / pages * turn;
+    prefetch_bytes(goes_far_ ? here - here % window + window + across : here + page, turn);
+  }
+
   bool pays_ = false;
+  bool in_one_stream_ = false;
   bool goes_far_ = false;
 };
 
