@@ -8,8 +8,12 @@
 
 namespace keyfold::runtime {
 
+inline constexpr double moderate_limit = 0x1p400;
+
 /// False for NaN too.
-KOKKOS_FORCEINLINE_FUNCTION bool is_moderate(double value) { return ::fabs(value) < 0x1p400; }
+KOKKOS_FORCEINLINE_FUNCTION bool is_moderate(double value) {
+  return ::fabs(value) < moderate_limit;
+}
 
 using RescalingMean = Rescaling<detail::Average<double>, double>;
 using RescalingVariance = Rescaling<detail::Variance<double, false>, double>;
@@ -23,7 +27,7 @@ struct ModerateSum : MemosOf<OnDoubles<RescalingMean>> {
 
   static Memo blank() { return {0, 0}; }
   KEYFOLD_HOST_INLINE static bool absorbs(Memo& memo, double value, std::int64_t /*row*/) {
-    if (!is_moderate(value))
+    if (!is_moderate(value)) [[unlikely]]
       return false;
     memo.sum += value;
     ++memo.count;
@@ -38,32 +42,34 @@ struct ModerateSum : MemosOf<OnDoubles<RescalingMean>> {
 /// cancels in the end grows with their number, so they go to the state when there are `most_rows`.
 struct RecentDistances : MemosOf<OnDoubles<RescalingVariance>> {
   static constexpr int most_rows = 256;
+  using Sums [[gnu::vector_size(16)]] = double; // one addition and one store for both
   struct Memo {
-    double sum, squares, origin;
-    std::int64_t count;
+    Sums sums;
+    double origin;     ///< NaN if there are no values
+    std::int64_t room; ///< for so many more, or for none if it is negative
   };
 
-  static Memo blank() { return {0, 0, 0, 0}; }
+  static Memo blank() { return {Sums{}, detail::not_a_number, 0}; }
   KEYFOLD_HOST_INLINE static bool absorbs(Memo& memo, double value, std::int64_t /*row*/) {
-    if (!is_moderate(value) || (memo.count & (most_rows - 1)) == 0)
-      return false;
     const double distance = value - memo.origin;
-    memo.sum += distance;
-    memo.squares += distance * distance;
-    ++memo.count;
+    const double square = distance * distance;
+    if (!(square < moderate_limit * moderate_limit) || --memo.room < 0) [[unlikely]]
+      return false;
+    memo.sums += Sums{distance, square};
     return true;
   }
   void take(Memo& memo, State& state, double value, std::int64_t row) const {
     if (!is_moderate(value))
       return add(state, value, row);
     settle(memo, state);
-    memo = {0, 0, value, 1};
+    memo = {Sums{}, value, most_rows - 1};
   }
   void settle(const Memo& memo, State& state) const {
-    if (memo.count == 0)
+    if (detail::is_nan(memo.origin))
       return;
-    detail::Variance<double, false>::State moments{memo.origin, memo.sum, memo.squares,
-                                                   static_cast<double>(memo.count)};
+    const std::int64_t count = most_rows - std::max<std::int64_t>(memo.room, 0);
+    detail::Variance<double, false>::State moments{memo.origin, memo.sums[0], memo.sums[1],
+                                                   static_cast<double>(count)};
     detail::GuessedVariance<decltype(moments)>::complete(moments);
     state = op.combine(state, State::of(moments, false));
   }

@@ -21,7 +21,8 @@ struct MemoTable {
   static constexpr bool has_memos = !std::is_same_v<Memo, State>;
   /// With the slots of so many rows at hand, no load waits to learn where a store goes.
   static constexpr int held = 8;
-  static constexpr int stream_rows_ahead = 256;
+  static constexpr int stream_rows_ahead =
+      detail::CoreTuning::stream_lead_bytes / sizeof(std::int64_t);
   static constexpr int slot_rows_ahead = 32;
 
   Memos form;
