@@ -3,6 +3,8 @@
 #include "support/operators.hpp"
 #include "support/plans.hpp"
 
+#include <numeric>
+
 namespace {
 
 namespace kf = keyfold;
@@ -39,6 +41,20 @@ auto misaligned(const std::vector<T>& items, Index offset) {
   std::vector<T> padded(offset);
   padded.insert(padded.end(), items.begin(), items.end());
   return Kokkos::subview(to_view(padded), std::pair(offset, std::ssize(padded)));
+}
+
+// A first plan guesses how many runs there are, and may be just right or just wrong.
+TEST(BeyondTheCaches, AFirstPlanHasEveryKey) {
+  const Index rows = kf::detail::CoreTuning::beyond_caches / sizeof(std::int64_t);
+  const Index guess = rows / kf::detail::word_rows;
+  for (const Index runs : {Index{1}, guess / 10, guess, guess + 1}) {
+    std::vector<std::int64_t> items(rows);
+    for (Index row = 0; row < rows; ++row)
+      items[row] = row * runs / rows;
+    std::vector<std::int64_t> run_keys(runs);
+    std::iota(run_keys.begin(), run_keys.end(), 0);
+    EXPECT_TRUE(same(to_vector(kf::find_runs(Exec{}, to_view(items)).keys()), run_keys)) << runs;
+  }
 }
 
 TEST(BeyondTheCaches, KeysSumsAndScansAreRight) {

@@ -154,6 +154,9 @@ Grouping group_and_gather_runs(const Exec& exec, const Keys& keys, std::int64_t 
   constexpr bool in_turn = is_serial<Exec> && !tuning<Exec>.team_tiles;
   Grouping grouping{.rows = rows, .workspace = workspace};
   if constexpr (in_turn) {
+    // Keys that lie far apart are slow to fetch again from memory, so a first plan guesses.
+    if (room.empty() && is_beyond_caches<typename Keys::Item>(rows))
+      room = {room_for(rows / word_rows), static_cast<std::size_t>(rows / word_rows)};
     Cuts inner = grouping.cuts = reserve_cuts(exec, rows, workspace);
     inner.flagged_rows = rows - 1;
     launch_teams("keyfold::runs::flag", exec, 1,

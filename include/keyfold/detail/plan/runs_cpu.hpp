@@ -157,10 +157,24 @@ struct GatherFirstRowsOnCpu {
         next = past;
       }
     }
-    for (; row < end; row += word_rows)
-      for (FlagWord ends = cuts.ends_from(row); ends != 0; ends &= ends - 1)
-        *next++ = items.load(row + first_set(ends) + 1);
+    for (; row < end; row += word_rows * word_rows) {
+      for (FlagWord words = words_with_ends(row, end); words != 0; words &= words - 1) {
+        const std::int64_t first = row + first_set(words) * word_rows;
+        for (FlagWord ends = cuts.ends_from(first); ends != 0; ends &= ends - 1)
+          *next++ = items.load(first + first_set(ends) + 1);
+      }
+    }
     return next;
+  }
+
+  /// A flag for each of the next words that has an end. A branch on each could not be foreseen.
+  KOKKOS_FORCEINLINE_FUNCTION FlagWord words_with_ends(std::int64_t row, std::int64_t end) const {
+    const FlagWord* const ends = cuts.ends + row / word_rows;
+    const auto count = lesser<std::int64_t>(divide_up(end - row, word_rows), word_rows);
+    FlagWord words = 0;
+    for (int word = 0; word < count; ++word)
+      words |= FlagWord{ends[word] != 0} << word;
+    return words;
   }
 };
 
