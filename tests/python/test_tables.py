@@ -60,6 +60,17 @@ class Tables(unittest.TestCase):
                 for got in both_ways(lent(keys), lent(values), op, size):
                     np.testing.assert_allclose(fetched(got)[:3], want, 1e-11)
 
+    def test_values_on_both_sides_of_the_moderate_all_count(self):
+        random = np.random.default_rng(0)
+        keys = random.integers(0, 3, 30_000)
+        values = random.uniform(0.5, 1.5, len(keys)) * 2.0**400
+        values[(keys == 1) & (random.random(len(keys)) < 0.01)] *= -1
+        values[random.random(len(keys)) < 0.01] = np.nan
+        for op in ("mean", "var"):
+            want = [getattr(np, f"nan{op}")(values[keys == key]) for key in range(3)]
+            for got in both_ways(lent(keys), lent(values), op, 3, nan="skip"):
+                np.testing.assert_allclose(fetched(got), want, 1e-12)
+
     def test_very_many_rows(self):
         """A GPU copies the smaller table, and takes the larger a part at a time."""
         random = np.random.default_rng(0)

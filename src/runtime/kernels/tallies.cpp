@@ -28,12 +28,14 @@ struct Verdict {
 using RealTally = OnItems<Tally, double, Score, Kernels::tuned>;
 
 /// For a verdict, whether the tally is above 0. It need not be right beyond that.
+template <bool ZeroScores>
 struct AnyScored : MemosOf<RealTally> {
   enum class Memo : bool {}; // a store to a plain byte might change anything
 
   static Memo blank() { return Memo{false}; }
-  KEYFOLD_HOST_INLINE bool absorbs(Memo has_scored, double value, std::int64_t /*row*/) const {
-    return (op.map(value) & ~static_cast<std::int64_t>(has_scored)) == 0;
+  KEYFOLD_HOST_INLINE static bool absorbs(Memo has_scored, double value, std::int64_t /*row*/) {
+    const bool is_zero = detail::bit_cast<std::uint64_t>(value) << 1 == 0;
+    return (is_zero == ZeroScores) <= static_cast<bool>(has_scored); // one branch, seldom taken
   }
   static void take(Memo& has_scored, State& tally, double /*value*/, std::int64_t /*row*/) {
     has_scored = Memo{true};
@@ -43,7 +45,10 @@ struct AnyScored : MemosOf<RealTally> {
 
 template <class Visit>
 void with_memos(const RealTally& op, const Verdict& /*finish*/, const Visit& visit) {
-  visit(AnyScored{{op}});
+  if (op.map.of_zero != 0)
+    visit(AnyScored<true>{{op}});
+  else
+    visit(AnyScored<false>{{op}});
 }
 
 /// A count need not compare its values with 0.
