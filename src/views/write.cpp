@@ -39,7 +39,7 @@ OutputDataset place(const mpi::Communicator& comm, const NamedArray& named, Box&
 }
 
 /// Writes in blocks, so that one writer needs no room for another rank's whole share.
-void write_share(const Array& array, int dataset, const Box& box, writers::Sink& sink) {
+void write_share(const Array& array, int dataset, const Box& box, writers::BlockSink& sink) {
   if (element_count(box.count) == 0)
     return;
   RowMajor rows(array);
@@ -79,7 +79,7 @@ void write_shares(const mpi::Communicator& comm, const std::string& path,
   for (std::size_t i = 0; i < arrays.size(); ++i)
     failure.attempt([&] {
       write_share(arrays[i].array, static_cast<int>(i), boxes[i],
-                  root_writer ? static_cast<writers::Sink&>(*root_writer) : sink);
+                  root_writer ? static_cast<writers::BlockSink&>(*root_writer) : sink);
     });
   if (root_writer)
     failure.attempt_anyway([&] { root_writer->drain(); });
