@@ -155,13 +155,14 @@ Grouping group_and_gather_runs(const Exec& exec, const Keys& keys, std::int64_t 
   Grouping grouping{.rows = rows, .workspace = workspace};
   if constexpr (in_turn) {
     // Keys that lie far apart are slow to fetch again from memory, so a first plan guesses.
-    if (room.empty() && is_beyond_caches<typename Keys::Item>(rows))
+    const bool guesses = room.empty() && is_beyond_caches<typename Keys::Item>(rows);
+    if (guesses)
       room = {room_for(rows / word_rows), static_cast<std::size_t>(rows / word_rows)};
     Cuts inner = grouping.cuts = reserve_cuts(exec, rows, workspace);
     inner.flagged_rows = rows - 1;
     launch_teams("keyfold::runs::flag", exec, 1,
                  FlagAndGatherInTurn<Keys, Equal>{flag_kernel<Exec>(keys, equal, grouping.cuts),
-                                                  {inner, keys, room.data()},
+                                                  {inner, keys, room.data(), guesses},
                                                   std::ssize(room),
                                                   &grouping.groups});
     grouping.pieces = grouping.groups;
