@@ -114,6 +114,13 @@ class Verbs(unittest.TestCase):
         kf.scan_many(values, out=values)
         self.assertEqual(fetched(values).tolist(), [1, 3, 7])
 
+    def test_extrema_accumulate_over_batches_that_lack_some_groups(self):
+        for op, want in (("min", [1, 4]), ("max", [2, 8])):
+            out = kf.scatter_reduce(lent(np.array([0, 0])), lent(np.array([1.0, 2])), op, size=2)
+            kf.scatter_reduce(lent(np.array([1, 1])), lent(np.array([4.0, 8])), op, nan="skip",
+                              out=out, accumulate=True)
+            self.assertEqual(fetched(out).tolist(), want)
+
     def test_a_plan_is_updated_and_keeps_no_keys_of_the_caller(self):
         keys = lent(np.array([3, 3, 5]))
         plan = kf.find_groups(keys)
@@ -175,7 +182,10 @@ class Numpy(unittest.TestCase):
             masked = np.ma.array(scattered(random, values), mask=values == cases.MISSING)
             groups, count, reduce, scan = some_grouping(random, shape[axis])
             common = values, [axis], lambda _: groups, count, "skip", cases.MISSING, None, 0
-            is_empty = oracle.reduce("count", *common[:4], "propagate", *common[5:]) == 0
+            counts = oracle.reduce("count", *common)
+            is_empty = counts == 0
+            self.assertEqual(reduce(masked, "count", axis=axis, nan="skip").tolist(),
+                             counts.tolist())
             for op in ("sum", "max", "argmin", "mean"):
                 got = reduce(masked, op, axis=axis, nan="skip")
                 np.testing.assert_array_equal(got.mask, is_empty)
@@ -186,6 +196,23 @@ class Numpy(unittest.TestCase):
         self.assertEqual(kf.reduce_many(masked, "top4").tolist(), [7, 5, 1, None])
         plan = kf.find_groups([0, 0, 1, 2])
         self.assertEqual(plan.broadcast(plan.reduce(masked)).tolist(), [6, 6, None, 7])
+
+    def test_a_mask_counts_however_it_comes(self):
+        masked = np.ma.array([1, -999, 4], mask=[0, 1, 0])
+        variable = type("Variable", (), {"__array__": lambda *_, **__: masked})()
+        for given in (variable, list(masked)):
+            self.assertEqual(kf.reduce_many(given), 5)
+            self.assertEqual(kf.find_groups(given).keys.tolist(), [1, 4])
+        self.assertEqual(kf.reduce_many([2**60 + 1, np.ma.masked]).tolist(), 2**60 + 1)
+        self.assertEqual(kf.reduce_many([masked, masked], axis=1).tolist(), [5, 5])
+
+    def test_a_mask_that_leaves_nothing_out_refuses_nothing(self):
+        self.assertEqual(kf.reduce_many(np.ma.array([2**60, 2**60 + 1]), "nunique"), 2)
+        np.testing.assert_equal(kf.reduce_ragged([[1, np.nan], [2, 3]], [2, 2], "median"),
+                                [1.5, np.nan])
+        self.assertEqual(kf.scatter_reduce(np.ma.array([1, 1]), [2, 3]).tolist(), [0, 5])
+        self.assertEqual(kf.reduce_many(np.ma.array([np.nan, 4, 9], mask=[0, 0, 1]), "median",
+                                        nan=0), 2)
 
     def test_weights_beside_operators_that_take_none(self):
         with self.assertWarnsRegex(UserWarning, "median takes no weights"):
@@ -233,6 +260,13 @@ class Numpy(unittest.TestCase):
                     keys, keys, "min", out=np.full(2, np.inf), accumulate=True)),
                 (ValueError, "no out may be", lambda: kf.scan_many(
                     values, ["sum", "max"], out=[values, np.ones(3)])),
+                (ValueError, "no out may be", lambda: kf.group_by(
+                    [0, 1, 2], keys, ["max", "sum"], weights=values, out=[values, np.ones(3)])),
+                (ValueError, "no out may be", lambda: kf.scan_many(
+                    keys, ["sum", "max"], out=[values, values])),
+                (TypeError, "byte order", lambda: kf.find_shared(keys).gather_scatter(
+                    values.astype(values.dtype.newbyteorder()))),
+                (TypeError, "hold numbers", lambda: kf.aggregate(keys, np.zeros(3, "M8[s]"))),
                 (OverflowError, "overflow", lambda: kf.reduce_many(np.full(3, 2**62)))]:
             with self.subTest(words):
                 self.assertRaisesRegex(error, words, call)

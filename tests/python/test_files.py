@@ -35,6 +35,12 @@ class Files(CommandTest):
     def test_bins_follow_their_key(self):
         found = kf.reduce_files(["in.h5"], bins=[None, (0, 10, 2)], by=["k", "x"], grid=True)
         self.assertEqual(found["rows"].values.tolist(), [[0, 1], [2, 1]])
+        found = kf.reduce_files("in.h5", bins=[(0, 10, 2), None], by={"a": "x", "b": "k"},
+                                grid=np.True_)
+        self.assertEqual(found["rows"].values.tolist(), [[0, 2], [1, 1]])
+        self.assertRaisesRegex(ValueError, "an item for each", kf.reduce_files, "in.h5",
+                               bins=(0, 10, 2), by={"a": "x", "b": "k"})
+        self.assertRaisesRegex(TypeError, "op must be text", kf.reduce_files, "in.h5", op=np.mean)
         found = kf.reduce_files("in.h5", edges=[0, 5, np.inf], by="x", drop_key=None)
         self.assertEqual(found["rows"].values.tolist(), [2, 2])
 

@@ -78,7 +78,7 @@ class Keys(unittest.TestCase):
         np.testing.assert_array_equal(plan.keys[4], np.arange(70_000))
 
     def test_drop(self):
-        for keys, drop, left in [([1, -1, 2], [-1, 1.5, 2**70], [1, 2]),
+        for keys, drop, left in [([1, -1, 2], [-1, 1.5, 2**70, np.nan], [1, 2]),
                                  (np.array([0.1, 2], "f4"), [0.1], [2]),
                                  (np.array([0, 2**63], "u8"), [0], [2**63]),
                                  (["a", "b", np.nan], ["a", "z"], ["b"]),
@@ -101,3 +101,5 @@ class Keys(unittest.TestCase):
     def test_a_frame_of_nullable_columns_has_a_mask(self):
         frame = pd.DataFrame({"a": pd.array([1, None, 4], "Int64"), "b": [1, 2, 3]})
         self.assertEqual(kf.reduce_many(frame).tolist(), [5, 6])
+        rows = kf.find_groups([2, 1, 0, 1]).broadcast(frame["a"])
+        self.assertEqual(rows.tolist(), [4, None, 1, None])

@@ -103,6 +103,8 @@ def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", si
     indices, shape = flat_indices(indices, size, order)
     values, mask = unmask(a)
     values = values if mask is None else MA.array(values, mask=mask)
+    if values.dtype.kind not in "biufc":
+        raise TypeError(f"a must hold numbers, but has dtype {values.dtype}")
     if values.dtype.kind == "c" and name.endswith(("min", "max")):
         raise TypeError(f"complex numbers have no {name}")
     if values.ndim == 0:
@@ -134,7 +136,7 @@ def aggregate(group_idx: Any, a: Any, func: str | Callable[..., Any] = "sum", si
     def reduce(op: str, ddof: int = 0) -> Array:
         verb: Any = scatter_reduce if op != "median" else median_by_index
         results = verb(indices, values, op, size=count, wraps=True, ddof=ddof, **keywords)
-        return results if mask is None else results.data
+        return results if mask is None else MA.getdata(results)
 
     ddof = ddof if name in ("var", "std") else 0
     try:

@@ -113,12 +113,21 @@ def unmask(given: Any) -> tuple[Array, Array | None]:
     dtype = getattr(given, "dtype", None)
     if hasattr(dtype, "na_value") and (plain := getattr(dtype, "numpy_dtype", None)):  # pandas
         return given.to_numpy(plain, na_value=plain.type()), np.asarray(given.isna())
-    if hasattr(given, "columns") and any(hasattr(one, "na_value") for one in given.dtypes):
+    if hasattr(type(given), "columns") and any(hasattr(one, "na_value") for one in given.dtypes):
         columns = [unmask(column) for _, column in given.items()]
         return unmask(MA.stack([MA.array(items, mask=mask) for items, mask in columns], 1))
     if not hasattr(given, "__array__") and hasattr(given, "__dlpack__"):
         return np.from_dlpack(given), None
-    return np.asarray(given), None
+    if holds_masked_items(given):  # of which `masked` is a float, and would round integers
+        return (np.array([False if item is MA.masked else item for item in given]),
+                np.array([MA.getmaskarray(item) for item in given]))
+    array = np.asanyarray(given)  # a variable of netCDF4 turns into a masked array
+    return unmask(array) if isinstance(array, np.ma.MaskedArray) else (np.asarray(array), None)
+
+
+def holds_masked_items(given: Any) -> bool:
+    return isinstance(given, (list, tuple)) and any(
+        issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, given)))
 
 
 def is_borrowable(array: Array) -> bool:
@@ -149,6 +158,13 @@ def numbers(name: str, given: Any) -> tuple[Library, Array, Array | None]:
     if not is_borrowable(array):
         array = array.astype(array.dtype.newbyteorder("="), order="C")
     return library, array, mask
+
+
+def integers(name: str, given: Any, kinds: str) -> tuple[Library, Array]:
+    library, array, mask = numbers(name, given)
+    if library.dtype(array).kind not in kinds or mask is not None and mask.any():
+        raise TypeError(f"{name} must be integers, with none missing")
+    return library, array
 
 
 def as_integer(name: str, given: Any) -> int:

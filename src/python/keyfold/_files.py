@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,13 +25,15 @@ def flags_of(keyword: str, given: Any) -> Iterator[str]:
     flag = "--" + keyword.rstrip("_").replace("_", "-")
     if isinstance(given, bytes) or keyword == "drop_key" and isinstance(given, (bool, np.bool_)):
         yield f"{flag}={os.fsdecode(given) if isinstance(given, bytes) else int(given)}"
-    elif given is None or isinstance(given, bool):
+    elif given is None or isinstance(given, (bool, np.bool_)):
         yield from [flag] if given else []
     elif isinstance(given, Mapping):
         for name, value in given.items():
             yield from (word.replace("=", f"={name}=", 1) for word in flags_of(keyword, value))
     elif isinstance(given, (str, os.PathLike, numbers.Number)):
         yield f"{flag}={given}"
+    elif not isinstance(given, Iterable):
+        raise TypeError(f"{keyword} must be text, a number or a list, but is {given!r}")
     elif keyword == "bins":
         if not isinstance(given, tuple):
             raise TypeError("bins must be a tuple (low, high, count); for a list, give edges")
@@ -48,7 +50,10 @@ def words_of(verb: str, files: FileName | Sequence[FileName],
     """Bins follow their key. Beside a list of keys they are a list too, with None for no bins."""
     keywords = dict(keywords)
     words = [verb]
-    if isinstance(by := keywords.get("by"), (list, tuple)):
+    by = keywords.get("by")
+    if isinstance(by, Mapping) and len(by) > 1:
+        by = [{name: key} for name, key in by.items()]
+    if isinstance(by, (list, tuple)):
         del keywords["by"]
         cuts = {name: [None] * len(by) if (cut := keywords.pop(name, None)) is None else cut
                 for name in OF_A_KEY}

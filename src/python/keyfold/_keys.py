@@ -1,11 +1,13 @@
 """Turns a column of keys into int64 codes that sort as the keys do, and back."""
+import math
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import INT64, MA, NUMPY, Array, Library, library_of, numbers, unmask
+from ._arrays import (INT64, MA, NUMPY, Array, Library, holds_masked_items, library_of, numbers,
+                      unmask)
 from ._ranks import Comm, require_same, together
 
 SIGN = -2**63
@@ -43,7 +45,9 @@ def dropped_number(key: Any) -> Any:
 
 
 def code_of_integer(key: Any, offset: int = 0) -> int | None:
-    code = int(dropped_number(key)) + offset
+    if not math.isfinite(dropped_number(key)):
+        return None
+    code = int(key) + offset
     return code if key == int(key) and SIGN <= code < -SIGN else None
 
 
@@ -141,7 +145,7 @@ def as_array(given: Any) -> Any:
     """Keys that are not yet an array. numpy would make a string of a NaN among strings."""
     if getattr(getattr(given, "dtype", None), "tz", None) is not None:
         raise TypeError("keys with a time zone must first lose it, by tz_localize(None)")
-    if not isinstance(given, (list, tuple)):
+    if not isinstance(given, (list, tuple)) or holds_masked_items(given):
         return given
     keys = np.array(given)
     return np.array(given, object) if keys.dtype.kind in "SU" and not all(

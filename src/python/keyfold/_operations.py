@@ -14,6 +14,9 @@ from ._ranks import Comm, require_same, together
 Ops: TypeAlias = str | Sequence[str]
 Verb: TypeAlias = Callable[[_engine.Operation, Any], Array]
 
+COUNTS = ("count", "nonzero", "nunique")  # which are 0 for no values, and need no mask
+IDENTITIES = {"min": np.inf, "max": -np.inf}
+
 
 class Operator(NamedTuple):
     """With its properties at hand, since asking the engine would slow a small call."""
@@ -48,10 +51,13 @@ def either(mask: Array | None, other: Array | None) -> Array | None:
     return other if mask is None else mask if other is None else mask | other
 
 
-def overlap(library: Library, a: Array, b: Array) -> bool:
+def overlap(a: Array, b: Array) -> bool:
+    module = library_of(a).module
+    if module is not library_of(b).module:
+        return False
     if hasattr(a, "untyped_storage"):
-        return bool(a.data_ptr() == b.data_ptr())
-    return bool(library.module.may_share_memory(a, b))
+        return bool(a.numel() > 0 and a.data_ptr() == b.data_ptr())
+    return bool(module.shares_memory(a, b))
 
 
 class Request:
@@ -90,9 +96,17 @@ class Request:
         self.is_masked = self.mask is not None or self.partner_mask is not None
         if weights is not None and not all(one.takes_weights for one in self.operators):
             self.leave_out_as_weights_do()
-        if out is not None and len(self.outs) > 1 and any(
-                overlap(self.library, one, self.values) for one in self.outs):
-            raise ValueError("with several operators, no out may be the values")
+        if out is not None and len(self.outs) > 1:
+            self.require_outs_apart()
+
+    def require_outs_apart(self) -> None:
+        """The engine sees one operator at a time, and not what a later one reads or writes."""
+        others = [one for one in (self.values, self.weights, self.partners) if one is not None]
+        for out in self.outs:
+            if any(overlap(out, other) for other in others):
+                raise ValueError("with several operators, no out may be the values, the weights, "
+                                 "with_ or another out")
+            others.append(out)
 
     def leave_out_as_weights_do(self) -> None:
         """As in the command, all operators skip a row whose weight is skipped."""
@@ -132,19 +146,23 @@ class Request:
         operator, out = self.operators[index], self.outs[index]
         mask = either(self.mask, self.partner_mask) if operator.takes_pairs else self.mask
         operation, values, own_mask = operator.operation, self.values, mask
-        if mask is not None or comm is not None:
+        if comm is None and mask is not None and not mask.any():
+            own_mask = None
+        elif mask is not None or comm is not None:
             operation, values, own_mask = together(comm, self.apply_mask, index, mask)
         result = verb(operation, (
             values, own_mask, self.weights if operator.takes_weights else None,
             self.partners if operator.takes_pairs else None, self.axis,
-            self.library.empty if out is None else lambda *wanted: self.room_for(out, *wanted)))
+            self.library.empty if out is None else lambda *wanted: self.room_for(index, *wanted)))
 
         if operator.selects_a_value and result is not out:
             result = narrowed(self.library, result, self.library.dtype(self.values))
         if out is not None:
             together(comm, store, result, out, self.wraps)
             return out
-        return self.masked(verb, result, mask) if self.is_masked else result
+        if not self.is_masked or self.names[index] in COUNTS and not self.is_scan:
+            return result
+        return self.masked(verb, operator, result, mask)
 
     def apply_mask(self, index: int, mask: Array | None) -> tuple[_engine.Operation, Array, Any]:
         """The engine reads a mask with the strides of the values. Selection reads none, so there a
@@ -161,27 +179,34 @@ class Request:
         kept, kind = values[~mask], library.dtype(values).kind
         if kind == "c":
             raise ValueError(f"{name} takes real numbers")
-        if self.nan != "skip" and (kept != kept).any():
+        if not isinstance(self.nan, str) and kind == "f":
+            values = library.module.where(values != values, self.nan, values)
+        elif self.nan != "skip" and (kept != kept).any():
             raise ValueError(f'{name} of NaN beside values that are left out needs nan="skip"')
         if kind in "iu" and len(kept) and max(-int(kept.min()), int(kept.max())) > 2**53:
             raise ValueError(f"{name} leaves values out only if they are at most 2**53")
         return plain_operator(name, "skip").operation, library.module.where(
             mask, np.nan, library.convert(values, "float64")), None
 
-    def masked(self, verb: Verb, result: Array, mask: Array | None) -> Array:
+    def masked(self, verb: Verb, operator: Operator, result: Array, mask: Array | None) -> Array:
         """As in numpy.ma, a result of no values is masked, and so is a masked row of a scan."""
         if mask is None:
             mask = np.zeros(self.values.shape, bool)
         if self.is_scan:
             return MA.array(result, mask=mask.copy())
+        if self.nan == "skip":
+            partners = self.partners if operator.takes_pairs else None
+            for operand in (self.values, self.weights, partners):
+                mask = mask if operand is None else mask | np.isnan(operand)
         counts = verb(plain_operator("nonzero").operation,
                       (~mask, None, None, None, self.axis, NUMPY.empty))
         has_places = result.ndim > counts.ndim
         return MA.array(result, mask=np.arange(result.shape[-1]) >= counts[..., None]
                         if has_places else counts == 0)
 
-    def room_for(self, out: Array, shape: tuple[int, ...], dtype: str) -> Array:
+    def room_for(self, index: int, shape: tuple[int, ...], dtype: str) -> Array:
         """`out` itself if the engine can write it, or else an array that goes there afterwards."""
+        out: Array = self.outs[index]
         library = library_of(out)
         if library is NUMPY and type(out) is not np.ndarray:
             raise TypeError(f"out must be a plain array, but is of type {type(out).__name__}")
@@ -192,6 +217,9 @@ class Request:
             one.selects_a_value for one in self.operators)
         if not is_input_type and not np.can_cast(dtype, held, "same_kind"):
             raise TypeError(f"out holds {held}, but the results are {dtype}")
+        if self.accumulate and self.nan != "propagate" and held.kind == "f" and (
+                self.names[index] in IDENTITIES):
+            out[out != out] = IDENTITIES[self.names[index]]  # an earlier call had no values there
         # Kokkos aligns complex numbers more strictly than numpy does.
         is_written = held == dtype and held.kind != "c" or dtype == "float64" and held == "f4"
         if is_written and (library is not NUMPY or is_borrowable(out)):

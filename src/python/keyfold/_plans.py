@@ -2,10 +2,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from . import _engine
-from ._arrays import MA, Array, Library, as_integer, checked_axis, is_sparse, library_of, numbers
+from ._arrays import (MA, Array, Library, as_integer, checked_axis, integers, is_sparse, library_of,
+                      numbers)
 from ._engine import Kind
 from ._keys import MISSING, Column, column_of
 from ._operations import Ops, Request
@@ -87,11 +86,12 @@ class Plan:
         Rows in no group keep what `out` holds, or without one get `fill_value`. Segments need an
         `out` or the number of `rows`.
         """
-        require_same(self._comm, "kinds of values", isinstance(values, np.ma.MaskedArray))
-        if isinstance(values, np.ma.MaskedArray) and out is None:
-            return MA.array(
-                self.broadcast(values.data, axis=axis, rows=rows, fill_value=fill_value),
-                mask=self.broadcast(MA.getmaskarray(values), axis=axis, rows=rows))
+        _, values, mask = together(self._comm, numbers, "values", values)
+        require_same(self._comm, "kinds of values", mask is None)
+        if mask is not None:
+            together(self._comm, refuse_out_of_masked, out)
+            return MA.array(self.broadcast(values, axis=axis, rows=rows, fill_value=fill_value),
+                            mask=self.broadcast(mask, axis=axis, rows=rows))
         values, out, axis = together(self._comm, self._prepare_broadcast, values, out, axis, rows,
                                      fill_value)
         library = library_of(values)
@@ -108,11 +108,9 @@ class Plan:
             out[...] = library.convert(room, dtype.name)
         return out
 
-    def _prepare_broadcast(self, given: Any, out: Any, axis: int, rows: int | None,
+    def _prepare_broadcast(self, values: Array, out: Any, axis: int, rows: int | None,
                            fill_value: Any) -> tuple[Array, Array, int]:
-        library, values, mask = numbers("values", given)
-        if mask is not None:
-            raise TypeError("a broadcast of masked values takes no out; fill them first")
+        library = library_of(values)
         axis = checked_axis(axis, values)
         if out is None:
             if rows is None and self._kind is SEGMENTS:
@@ -172,6 +170,11 @@ class Plan:
         return numbers, sum(sizes)
 
 
+def refuse_out_of_masked(out: Any) -> None:
+    if out is not None:
+        raise TypeError("a broadcast of masked values takes no out; fill them first")
+
+
 def checked_options(dense: Any, drop: Any) -> tuple[int | None, tuple[Any, ...]]:
     if isinstance(drop, (str, bytes)) or not hasattr(drop, "__iter__"):
         raise TypeError(f"drop must be a list of keys, such as [{drop!r}]")
@@ -179,10 +182,8 @@ def checked_options(dense: Any, drop: Any) -> tuple[int | None, tuple[Any, ...]]
 
 
 def as_int64(name: str, given: Any) -> tuple[Library, Array]:
-    library, integers, mask = numbers(name, given)
-    if library.dtype(integers).kind not in "iu" or mask is not None:
-        raise TypeError(f"{name} must be integers, with no mask")
-    return library, library.convert(integers, "int64")
+    library, array = integers(name, given, "iu")
+    return library, library.convert(array, "int64")
 
 
 def find_groups(keys: Any, *, dense: int | None = None, drop: Iterable[Any] = (),

@@ -26,10 +26,15 @@ class SharedIds:
 
     def gather_scatter(self, values: Array, op: str = "sum", *, axis: int = 0,
                        reproducible: bool = False) -> None:
-        """Gives each row the sum, product, min, max or mean of its id's rows, in place."""
+        """Gives each row the sum, product, min, max or mean of its id's rows, in place.
+
+        It works in the values' own type, so integers wrap as they do under numpy's `+=`.
+        """
         try:
             if library_of(values) is NUMPY and type(values) is not np.ndarray:
                 raise TypeError(f"values must be a plain array, but is a {type(values).__name__}")
+            if library_of(values) is NUMPY and not values.dtype.isnative:
+                raise TypeError("values must be in this machine's byte order")
             operator, = operators((op,), "propagate", 0, None, reproducible, False, False, False)
             axis = checked_axis(axis, values)
         except (TypeError, ValueError):

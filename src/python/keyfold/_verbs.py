@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import NUMPY, Array, as_integer, is_sparse, library_of, numbers
+from ._arrays import NUMPY, Array, as_integer, integers, is_sparse, library_of
 from ._engine import InvalidArgument
 from ._operations import Ops, Request, either, plain_operator
 from ._plans import find_groups, find_runs, as_int64, make_segments
@@ -121,10 +121,8 @@ def prepare_scatter(keys: Any, values: Any, op: Ops, size: int | None, outside: 
                     keywords: dict[str, Any]) -> tuple[Request, Array, int]:
     """Also gives the keys as the engine takes them, and the number of results."""
     request = Request(values, op, False, **keywords)
-    library, indices, mask = numbers("keys", keys)
+    library, indices = integers("keys", keys, "biu")
     dtype = library.dtype(indices)
-    if dtype.kind not in "biu" or mask is not None:
-        raise TypeError("keys must be integers, with no mask")
     if outside not in ("error", "drop"):
         raise ValueError(f'outside is {outside!r}, but must be "error" or "drop"')
     if dtype.kind != "i" or dtype.itemsize < 4:
