@@ -139,7 +139,11 @@ struct FindRange {
     };
     const Chunks<Exec> chunks{0, codes.rows};
     const DroppedCodes<Code> dropped = codes.dropped;
-    if (dropped.count <= 1) // a loop of its own, with no search to keep it from vector instructions
+    // Loops of their own, with no masks for a CPU that lacks vectors, and no search to prevent
+    // them.
+    if (is_cpu<Exec> && dropped.count == 0)
+      chunks.visit(chunk, codes, [&](std::int64_t, Code code) { widen(code, false); });
+    else if (dropped.count <= 1)
       chunks.visit(chunk, codes, [&](std::int64_t, Code code) { widen(code, dropped.is(code)); });
     else
       chunks.visit(chunk, codes, [&](std::int64_t, Code code) { widen(code, dropped.has(code)); });
